@@ -59,6 +59,8 @@ type Target struct {
 type Endpoint struct {
 	// Addresses holds each node's client host:port, in node order.
 	Addresses []string
+	// Ports holds each node's host:port for every name in Program.Ports.
+	Ports []map[string]string
 	// Password belongs to the account User.
 	Password string
 	// Dir is the data folder of a backend without a server.

@@ -30,6 +30,12 @@ func CacheDir() (string, error) {
 	return filepath.Join(dir, "mqbench"), nil
 }
 
+// Root is the folder that holds the workspaces.
+func Root() (string, error) {
+	cache, err := CacheDir()
+	return filepath.Join(cache, "runs"), err
+}
+
 // Workspace is one run's folder. Its owner holds a lock on it, which the system frees when the
 // owner dies.
 type Workspace struct {

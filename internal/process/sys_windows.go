@@ -1,0 +1,20 @@
+package process
+
+import (
+	"io/fs"
+	"syscall"
+)
+
+func guardianAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
+
+func brokerAttributes(int) *syscall.SysProcAttr {
+	attributes := &syscall.SysProcAttr{}
+	dieWithParent(attributes)
+	return attributes
+}
+
+func reapOrphans() {}
+
+func diskBytes(info fs.FileInfo) int64 { return info.Size() }
