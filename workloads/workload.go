@@ -35,55 +35,63 @@ type Threshold struct {
 	Workloads []string
 }
 
-// Workload is the load, and the faults on its timeline.
+// Workload is the load, and the faults on its timeline. Its tags are the suite file's format.
 type Workload struct {
-	Name string
+	Name string `yaml:"name,omitempty" help:"Unique in the suite. By default it is made from the load."`
 
 	// Rate is the total over all producers. Steps, if given, replace it and Duration.
-	Rate    Rate
-	Arrival Arrival
+	Rate    Rate    `yaml:"rate,omitempty" help:"Messages a second over all producers, or max, or search."`
+	Arrival Arrival `yaml:"arrival" oneof:"constant poisson" help:"How messages are spaced."`
 	// Burst is how many of a producer's messages are due together. The mean rate stays.
-	Burst int
-	Steps []Step
+	Burst int    `yaml:"burst" min:"1" max:"1000000" help:"How many of a producer's messages are due together."`
+	Steps []Step `yaml:"steps,omitempty" max:"1000" help:"Rates and ramps, one after another, in place of rate and duration."`
 	// Limit is what a search must hold.
-	Limit Limit
+	Limit Limit `yaml:"limit" help:"The latency that a search must hold, such as p99<100ms."`
 	// Count, unless 0, ends the measured window after that many messages instead of Duration.
-	Count                   int64
-	Duration, Warmup, Drain time.Duration
+	Count    int64         `yaml:"count,omitempty" min:"1" max:"1000000000000" help:"Messages to measure, in place of duration."`
+	Duration time.Duration `yaml:"duration,omitempty" min:"1ms" help:"The length of the measured window."`
+	Warmup   time.Duration `yaml:"warmup" help:"Load before the measured window."`
+	Drain    time.Duration `yaml:"drain" min:"1ms" help:"How long to wait for missing messages with no progress."`
 
 	// Size includes the identity that every message carries. Sizes or Samples replace it.
-	Size    Size
-	Sizes   []WeightedSize
-	Samples []string
+	Size  Size           `yaml:"size,omitempty" min:"40B" max:"256MiB" help:"The size of each message, its 40-byte identity included."`
+	Sizes []WeightedSize `yaml:"sizes,omitempty" max:"1000" help:"A weighted mix of sizes, in place of size."`
+	// Samples are files once Complete has run.
+	Samples []string `yaml:"samples,omitempty" max:"10000" help:"Files, folders or patterns whose contents are the payloads."`
 	// Compressibility is the share of a generated payload that a compressor can remove, from 0 to 1.
-	Compressibility float64
-	Headers         map[string]string
-	Keys            Keys
+	Compressibility float64           `yaml:"compressibility" max:"1" help:"The share of a generated payload that a compressor can remove."`
+	Headers         map[string]string `yaml:"headers,omitempty" max:"100" help:"Application headers on every message."`
+	Keys            Keys              `yaml:"keys,omitempty" help:"A number of keys, or count and distribution."`
 
-	Queues int
+	Queues int `yaml:"queues" min:"1" max:"20000" help:"Queues, each with producers and consumers of its own."`
 	// Partitions is per queue, where the broker has them.
-	Partitions int
+	Partitions int `yaml:"partitions" min:"1" max:"10000" help:"Partitions of each queue, where the broker has them."`
 	// Producers and Subscriptions are per queue, and Consumers per subscription.
-	Producers, Subscriptions, Consumers int
+	Producers     int `yaml:"producers" min:"1" max:"10000" help:"Producers of each queue."`
+	Subscriptions int `yaml:"subscriptions" min:"1" max:"1000" help:"Subscriptions of each queue. Each gets its own copy of a message."`
+	Consumers     int `yaml:"consumers" max:"10000" help:"Competing consumers of each subscription."`
 	// Routes are given to messages by turns. Bindings, one for each subscription, select among them.
-	Routes, Bindings []string
+	Routes   []string `yaml:"routes,omitempty" max:"200" help:"Routing keys, given to messages by turns."`
+	Bindings []string `yaml:"bindings,omitempty" max:"1000" help:"One routing key or pattern for each subscription. * stands for one word."`
 
-	Handler Handler
-	Classes []Class
+	Handler Handler `yaml:"handler,omitempty" help:"The time that a consumer spends on a message, or mean and distribution."`
+	Classes []Class `yaml:"classes,omitempty" max:"200" help:"Shares of the messages that are treated, and timed, apart."`
 	// MaxDeliveries is how often a message that always fails is tried before it is dead-lettered.
-	MaxDeliveries int
+	MaxDeliveries int `yaml:"max_deliveries,omitempty" min:"1" max:"100" help:"Tries of a message that always fails, before it is dead-lettered."`
 	// AckBefore acknowledges on receipt, before handling: at most once.
-	AckBefore bool
+	AckBefore bool `yaml:"ack_before" help:"Acknowledge on receipt, before handling."`
 
 	// Backlog, unless 0, is filled flat out after the measured window, then drained while the
 	// producers go on.
-	Backlog Size
-	Faults  []Fault
-	Client  Client
+	Backlog Size    `yaml:"backlog,omitempty" max:"16TiB" help:"Bytes to queue up after the measured window, then drain."`
+	Faults  []Fault `yaml:"faults,omitempty" max:"1000" help:"Faults on the timeline, such as kill@5s."`
+	Client  Client  `yaml:"client" help:"Client settings that are alike across backends."`
 
 	// Family and Point say which point of a sweep this is.
 	Family string
 	Point  []SweepValue
+
+	sampleSizes []Size
 }
 
 // MinSize is the size of a message that holds only its identity.
@@ -109,8 +117,9 @@ const (
 
 // Step is a stretch of time in which the rate goes evenly from From to To. Either may be 0.
 type Step struct {
-	From, To float64
-	For      time.Duration
+	From float64       `yaml:"from" max:"1000000000" help:"The rate at the start of a ramp."`
+	To   float64       `yaml:"to" max:"1000000000" help:"The rate at its end."`
+	For  time.Duration `yaml:"for" min:"1ms" help:"The length of the step."`
 }
 
 // Limit bounds a percentile (0 to 100) of end-to-end latency.
@@ -121,34 +130,35 @@ type Limit struct {
 
 // WeightedSize is a range of sizes and its share of the messages.
 type WeightedSize struct {
-	Min, Max Size
-	Weight   float64
+	Min    Size    `yaml:"min" min:"40B" max:"256MiB" help:"The smallest size of a range."`
+	Max    Size    `yaml:"max" min:"40B" max:"256MiB" help:"The largest."`
+	Weight float64 `yaml:"weight" help:"The share of the messages, relative to the other weights."`
 }
 
 // Keys says how messages are keyed. A Count of 0 means not at all.
 type Keys struct {
-	Count int
+	Count int `yaml:"count" max:"1000000" help:"The number of distinct keys."`
 	// Distribution is uniform, zipf or round-robin.
-	Distribution string
+	Distribution string `yaml:"distribution,omitempty" oneof:"uniform zipf round-robin" help:"How keys are drawn."`
 }
 
 // Handler is the time that a consumer spends on a message. The zero value spends none.
 type Handler struct {
 	// Distribution is fixed, uniform (0 to twice the mean), exponential or lognormal.
-	Distribution string
-	Mean         time.Duration
+	Distribution string        `yaml:"distribution,omitempty" oneof:"fixed uniform exponential lognormal" help:"How the time varies."`
+	Mean         time.Duration `yaml:"mean" max:"1h" help:"The mean time."`
 }
 
 // Class is a share of the messages that is treated, and timed, apart.
 type Class struct {
-	Name string
+	Name string `yaml:"name" help:"Unique among the classes."`
 	// Share is a weight among the classes.
-	Share float64
+	Share float64 `yaml:"share" help:"The share of the messages, relative to the other classes."`
 	// Priority is from 0 up. Higher is more urgent.
-	Priority int
+	Priority int `yaml:"priority,omitempty" max:"9" help:"Higher is more urgent."`
 	// Handler, unless zero, replaces the workload's.
-	Handler Handler
-	Fails   Failure
+	Handler Handler `yaml:"handler,omitempty" help:"Replaces the workload's handler."`
+	Fails   Failure `yaml:"fails,omitempty" oneof:"once always" help:"Refuse the first delivery, or all of them."`
 }
 
 // Failure is how a class's handler fails.
@@ -163,29 +173,33 @@ const (
 
 // Client holds the client settings that are alike across backends.
 type Client struct {
-	Batch, Window, Prefetch, AckBatch int
+	Batch    int `yaml:"batch" min:"1" max:"1000000" help:"The most messages in one send."`
+	Window   int `yaml:"window" min:"1" max:"1000000" help:"The most unconfirmed messages of a producer."`
+	Prefetch int `yaml:"prefetch" min:"1" max:"65535" help:"The most unacknowledged messages of a consumer."`
+	AckBatch int `yaml:"ack_batch" min:"1" max:"65535" help:"The most messages in one acknowledgement."`
 	// Linger is how long a producer waits for a batch to fill. Zero means no wait.
-	Linger time.Duration
+	Linger time.Duration `yaml:"linger" max:"1m" help:"How long a producer waits for a batch to fill."`
 	// Timeout is how long a silent broker may take before a client reconnects.
-	Timeout time.Duration
+	Timeout time.Duration `yaml:"timeout" min:"1ms" max:"1h" help:"How long a silent broker may take before a client reconnects."`
 	// Lease is how long a consumer may hold a message, on brokers that time it.
-	Lease time.Duration
+	Lease time.Duration `yaml:"lease" min:"1ms" max:"12h" help:"How long a consumer may hold a message, on brokers that time it."`
 }
 
 // Fault is one fault on the timeline.
 type Fault struct {
-	Kind FaultKind
+	Kind FaultKind `yaml:"kind" oneof:"kill restart pause power-cut disk-full disconnect delay partition consumer-crash consumer-outage" help:"What happens."`
 	// At counts from the end of warm-up.
-	At time.Duration
+	At time.Duration `yaml:"at" help:"When, from the end of warm-up."`
 	// For is how long the fault lasts: the restart delay, for a kill, restart or power cut.
-	For time.Duration
+	For time.Duration `yaml:"for,omitempty" help:"How long it lasts, or ever."`
 	// Permanent leaves a cluster's node down for good.
 	Permanent bool
-	Node      Node
+	Node      Node `yaml:"node,omitempty" oneof:"all leader follower" help:"Which nodes of a cluster it strikes."`
 	// Latency is what a delay adds to each round trip.
-	Latency time.Duration
+	Latency time.Duration `yaml:"latency,omitempty" min:"1ms" max:"1m" help:"What a delay adds to each round trip."`
 	// Every, unless 0, repeats the fault while the window lasts, each time up to Jitter later.
-	Every, Jitter time.Duration
+	Every  time.Duration `yaml:"every,omitempty" min:"1ms" help:"Repeats the fault while the window lasts."`
+	Jitter time.Duration `yaml:"jitter,omitempty" help:"Each occurrence comes up to this much later, by the seed."`
 }
 
 // FaultKind names a fault.
