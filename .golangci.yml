@@ -42,7 +42,7 @@ linters:
         testcontainers:
           files: ["${base-path}/testcontainers/**", "!$test"]
           list-mode: lax
-          allow: [mqbench/testcontainers, mqbench/backends$]
+          allow: [mqbench/testcontainers, mqbench/backends$, mqbench/backends/meter]
           deny: [{pkg: mqbench/, desc: the container launcher knows no broker by name}]
         internal:
           files: ["${base-path}/internal/**", "!$test"]

@@ -27,7 +27,7 @@ type cluster struct {
 	peers        []backends.Peer
 	nodes        []*node
 	reservations []io.Closer
-	meter        meter
+	tally        tally
 }
 
 // Launch starts the nodes in a new folder of the workspace. It does not wait until they are ready.
@@ -152,7 +152,7 @@ func (c *cluster) Resume(_ context.Context, node int) error {
 
 func (c *cluster) Running(_ context.Context, node int) bool { return c.nodes[node].running() != nil }
 
-func (c *cluster) Usage(context.Context) (backends.Usage, error) { return c.meter.read(c.nodes) }
+func (c *cluster) Usage(context.Context) (backends.Usage, error) { return c.tally.read(c.nodes) }
 
 func (c *cluster) Log(_ context.Context, node int) string {
 	return strings.ReplaceAll(c.nodes[node].logTail(), c.password, "xxxxx")

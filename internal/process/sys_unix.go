@@ -4,7 +4,6 @@ package process
 
 import (
 	"errors"
-	"io/fs"
 	"syscall"
 )
 
@@ -28,6 +27,3 @@ func reapOrphans() {
 		}
 	}
 }
-
-// diskBytes leaves out the holes in sparse files.
-func diskBytes(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Blocks * 512 }

@@ -1,9 +1,6 @@
 package process
 
-import (
-	"io/fs"
-	"syscall"
-)
+import "syscall"
 
 func guardianAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
@@ -16,5 +13,3 @@ func brokerAttributes(int) *syscall.SysProcAttr {
 }
 
 func reapOrphans() {}
-
-func diskBytes(info fs.FileInfo) int64 { return info.Size() }

@@ -1,27 +1,22 @@
 package process
 
 import (
-	"io/fs"
-	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/prometheus/procfs"
 
 	"mqbench/backends"
+	"mqbench/backends/meter"
 )
 
-// clockTick is the unit of CPU time in /proc on every architecture that Go supports.
-const clockTick = 10 * time.Millisecond
-
-// meter adds up what the nodes use, over all their starts. It needs /proc.
-type meter struct {
+// tally adds up what the nodes use, over all their starts. It needs /proc.
+type tally struct {
 	mu sync.Mutex
 	// totals keeps the counters of each guardian's tree, dead ones too.
 	totals map[*guardian]backends.Usage
 }
 
-func (m *meter) read(nodes []*node) (backends.Usage, error) {
+func (m *tally) read(nodes []*node) (backends.Usage, error) {
 	if _, err := procfs.Self(); err != nil {
 		return backends.Usage{}, backends.Unsupported("this system does not show what a process uses")
 	}
@@ -32,7 +27,7 @@ func (m *meter) read(nodes []*node) (backends.Usage, error) {
 	}
 	var sum backends.Usage
 	for _, n := range nodes {
-		sum.DataBytes += folderBytes(n.site.Data)
+		sum.DataBytes += meter.FolderBytes(n.site.Data)
 		if g := n.running(); g != nil {
 			now, before := treeUsage(g.pid), m.totals[g]
 			m.totals[g] = backends.Usage{CPU: max(now.CPU, before.CPU), WrittenBytes: max(now.WrittenBytes, before.WrittenBytes)}
@@ -46,39 +41,12 @@ func (m *meter) read(nodes []*node) (backends.Usage, error) {
 	return sum, nil
 }
 
-// treeUsage counts exited processes through their parents' counters, and shared memory once.
-// Memory leaves out the page cache.
 func treeUsage(root int) backends.Usage {
-	var usage backends.Usage
-	var shared uint64
+	var procs []procfs.Proc
 	for _, p := range descendants(root) {
-		proc, err := procfs.NewProc(int(p.Pid))
-		if err != nil {
-			continue
+		if proc, err := procfs.NewProc(int(p.Pid)); err == nil {
+			procs = append(procs, proc)
 		}
-		// A process that exits now reads as zero, and its parent has its counters next time.
-		stat, _ := proc.Stat()
-		status, _ := proc.NewStatus()
-		io, _ := proc.IO()
-		usage.CPU += time.Duration(int(stat.UTime+stat.STime)+stat.CUTime+stat.CSTime) * clockTick
-		usage.WrittenBytes += int64(io.WriteBytes)
-		usage.MemoryBytes += int64(status.RssAnon)
-		shared = max(shared, status.RssShmem)
 	}
-	usage.MemoryBytes += int64(shared)
-	return usage
-}
-
-func folderBytes(dir string) int64 {
-	var total int64
-	// Brokers delete files all the time, so errors are expected.
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil {
-			if info, err := entry.Info(); err == nil {
-				total += diskBytes(info)
-			}
-		}
-		return nil
-	})
-	return total
+	return meter.Processes(procs)
 }
