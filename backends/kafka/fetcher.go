@@ -1,44 +1,13 @@
 package kafka
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"math"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
 	fetchapi "github.com/segmentio/kafka-go/protocol/fetch"
-
-	"mqbench/backends"
 )
-
-const (
-	// fetchWait only bounds an empty answer: the broker answers as soon as it has one byte.
-	fetchWait     = 500 * time.Millisecond
-	maxFetchBytes = 8 << 20
-)
-
-// fetchBytes is Prefetch in bytes. The broker always sends one whole batch, however large.
-func fetchBytes(tuning backends.Tuning) int32 {
-	perMessage := int64(tuning.MessageBytes + recordOverhead + batchHeaderBytes)
-	return int32(min(int64(tuning.Prefetch)*perMessage, maxFetchBytes))
-}
-
-// fetch is one decoded answer. Bodies point into its buffers.
-type fetch struct {
-	generation context.Context
-	frame      []byte
-	inflated   bytes.Buffer
-	deliveries []backends.Delivery
-	marks      []mark
-}
-
-// mark is the position that acknowledges a delivery.
-type mark struct {
-	partition int32
-	position
-}
 
 // progress is how far a partition has been fetched.
 type progress struct {
@@ -51,7 +20,7 @@ type progress struct {
 	replayed position
 }
 
-// fetcher reads the partitions of one leader, one fetch ahead of the consumer.
+// fetcher reads the partitions of one leader.
 type fetcher struct {
 	*leader
 	access   access
@@ -70,30 +39,22 @@ func newFetcher(a access, l *leader, committed map[int32]position, maxBytes int3
 	return f
 }
 
-// run fetches until the generation ends or something breaks. Two buffers are enough, because the
-// consumer takes one only when it has finished with the other.
+// run is a source.
 func (f *fetcher) run(generation context.Context, out chan<- *fetch) error {
 	defer f.close()
 	defer context.AfterFunc(generation, f.close)()
-	filling, lent := &fetch{generation: generation}, &fetch{generation: generation}
-	for idle := time.Duration(0); ; {
-		if err := f.fetch(generation, filling); err != nil {
+	var idle time.Duration
+	return relay(generation, out, func(into *fetch) error {
+		if err := f.fetch(generation, into); err != nil || len(into.deliveries) > 0 {
+			idle = 0
 			return err
 		}
-		if len(filling.deliveries) > 0 {
-			select {
-			case out <- filling:
-				filling, lent, idle = lent, filling, 0
-			case <-generation.Done():
-				return generation.Err()
-			}
-		} else if idle += fetchWait; f.replicas > 1 && idle > f.timeout/2 {
-			if err := f.checkStillLeads(generation); err != nil {
-				return err
-			}
-			idle = 0
+		if idle += fetchWait; f.replicas == 1 || idle < f.timeout/2 {
+			return nil
 		}
-	}
+		idle = 0
+		return f.checkStillLeads(generation)
+	})
 }
 
 // checkStillLeads catches a leader that was cut off and replaced, which gives empty answers for ever.
@@ -151,9 +112,6 @@ func (f *fetcher) restartLost(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		if p.epoch == noEpoch {
-			p.epoch = math.MaxInt32
-		}
 		*p = progress{position: position{oldest[partition], noEpoch}, replayed: p.position}
 	}
 	return nil
@@ -162,8 +120,6 @@ func (f *fetcher) restartLost(ctx context.Context) (err error) {
 // decode reads a Fetch answer of version 11 in place, where kafka-go would copy every record and
 // allocate for it.
 func (f *fetcher) decode(into *fetch) error {
-	into.deliveries, into.marks = into.deliveries[:0], into.marks[:0]
-	into.inflated.Reset()
 	c := cursor{rest: into.frame[frameHeaderBytes:]}
 	c.int32() // throttle time
 	if err := codeError(c.int16()); err != nil {
@@ -226,9 +182,7 @@ func (f *fetch) addRecords(partition int32, p *progress, batch recordBatch) erro
 	for c.more(&batch.count) {
 		delta, body, headers := readRecord(&c)
 		if offset := batch.base + int64(delta); offset >= p.offset {
-			replayed := offset < p.replayed.offset && batch.epoch <= p.replayed.epoch
-			f.deliveries = append(f.deliveries, backends.Delivery{Body: body, Headers: headers, Replayed: replayed})
-			f.marks = append(f.marks, mark{partition, position{offset + 1, batch.epoch}})
+			f.add(body, headers, mark{partition, position{offset + 1, batch.epoch}}, p.replayed)
 		}
 	}
 	return c.err()

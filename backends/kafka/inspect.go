@@ -70,7 +70,7 @@ func (b *broker) Inspect(ctx context.Context, q backends.Queue) (backends.Info, 
 
 // clientSettings uses the Java client's names, which are the ones that Kafka's users know.
 func (b *broker) clientSettings() map[string]string {
-	return map[string]string{
+	settings := map[string]string{
 		"library":                               "segmentio/kafka-go (protocol package)",
 		"acks":                                  b.acks().String(),
 		"compression.type":                      b.target.Options[optionCompression],
@@ -88,6 +88,10 @@ func (b *broker) clientSettings() map[string]string {
 		"partition.assignment.strategy":         assignor,
 		"commits":                               fmt.Sprintf("after processing, at least %s apart; each awaited at an ack batch of 1", commitGap),
 	}
+	if usesFranz(b.target) {
+		b.addFranzSettings(settings)
+	}
+	return settings
 }
 
 // version names the release whose features the cluster runs with. The protocol has no field for the

@@ -14,9 +14,13 @@ import (
 )
 
 const (
+	optionClient      = "client"
 	optionCompression = "compression"
 	optionInFlight    = "max-in-flight"
 	optionMaxBytes    = "max-message-bytes"
+
+	defaultClient = "kafka-go"
+	franzClient   = "franz-go"
 
 	// stockMaxBytes is Kafka's default limit on a record batch.
 	stockMaxBytes = 1<<20 + 12
@@ -29,6 +33,10 @@ var Backend = backends.Backend{
 	Summary: "Apache Kafka: partitioned logs read by consumer groups",
 	Schemes: []string{plainScheme, tlsScheme},
 	Options: []backends.Option{
+		{
+			Name: optionClient, Default: defaultClient, Values: []string{defaultClient, franzClient},
+			Help: "the library that sends and fetches; franz-go's sends are idempotent",
+		},
 		{
 			Name: optionCompression, Default: "none", Values: []string{"none", "gzip", "snappy", "lz4", "zstd"},
 			Help: "the codec that producers compress each batch with",
@@ -50,6 +58,9 @@ var Backend = backends.Backend{
 func describe(t backends.Target) (backends.Capabilities, error) {
 	if t.Nodes != 1 && t.Nodes != clusterNodes {
 		return backends.Capabilities{}, backends.Unsupported("Kafka runs on 1 node or %d", clusterNodes)
+	}
+	if idempotent(t) && t.Options.Int(optionInFlight) != franzInFlight {
+		return backends.Capabilities{}, backends.Unsupported("franz-go's idempotent producer keeps %s at %d", optionInFlight, franzInFlight)
 	}
 	const noRouting = "every consumer group reads the whole topic; the broker filters nothing"
 	caps := backends.Capabilities{

@@ -83,7 +83,7 @@ func (c *consumer) serveGeneration(joined func()) error {
 	if err != nil {
 		return err
 	}
-	fetchers, err := c.openFetchers(partitions)
+	sources, err := c.openSources(partitions)
 	if err != nil {
 		return err
 	}
@@ -94,9 +94,9 @@ func (c *consumer) serveGeneration(joined func()) error {
 	defer fetching.Wait()
 	generation, revoke := context.WithCancel(c.running)
 	defer revoke()
-	for _, f := range fetchers {
+	for _, run := range sources {
 		fetching.Go(func() {
-			if err := f.run(generation, c.fetched); generation.Err() == nil {
+			if err := run(generation, c.fetched); generation.Err() == nil {
 				c.stop(err)
 			}
 		})
@@ -104,7 +104,7 @@ func (c *consumer) serveGeneration(joined func()) error {
 	return c.keepSession(revoke)
 }
 
-func (c *consumer) openFetchers(partitions []int32) ([]*fetcher, error) {
+func (c *consumer) openSources(partitions []int32) ([]source, error) {
 	if len(partitions) == 0 {
 		return nil, nil
 	}
@@ -116,11 +116,15 @@ func (c *consumer) openFetchers(partitions []int32) ([]*fetcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	fetchers := make([]*fetcher, len(leaders))
-	for i, l := range leaders {
-		fetchers[i] = newFetcher(c.broker.access, l, positions, fetchBytes(c.tuning))
+	if usesFranz(c.broker.target) {
+		closeLeaders(leaders)
+		return []source{c.broker.franzSource(c.member.topic, positions, c.tuning)}, nil
 	}
-	return fetchers, nil
+	sources := make([]source, len(leaders))
+	for i, l := range leaders {
+		sources[i] = newFetcher(c.broker.access, l, positions, fetchBytes(c.tuning)).run
+	}
+	return sources, nil
 }
 
 // keepSession sends heartbeats and commits. When the group rebalances, it stops the deliveries and

@@ -70,6 +70,10 @@ func (b *broker) Producer(ctx context.Context, q backends.Queue, tuning backends
 	if err != nil {
 		return nil, err
 	}
+	if usesFranz(b.target) {
+		closeLeaders(leaders)
+		return b.franzProducer(q, tuning, sink)
+	}
 	p := &producer{sink: sink, byPartition: make([]int, q.Partitions)}
 	p.ctx, p.stop = context.WithCancelCause(context.Background())
 	inFlight := b.target.Options.Int(optionInFlight)

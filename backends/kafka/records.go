@@ -19,6 +19,8 @@ const (
 	batchLengthEnd   = 12
 	batchCRCEnd      = 21
 	batchHeaderBytes = 61
+	// lengthBytes precede a batch in a request.
+	lengthBytes = 4
 	// recordOverhead is the most that a record adds to its key, body and headers.
 	recordOverhead = 16
 	headerOverhead = 8
@@ -82,7 +84,6 @@ func (e *batchEncoder) Write(compressed []byte) (int, error) {
 // encode returns the chosen messages as one batch with its length before it, as a produce request
 // holds it.
 func (e *batchEncoder) encode(messages []backends.Message, chosen []int, unixMilli int64) ([]byte, error) {
-	const lengthBytes = 4
 	start := len(e.out)
 	e.out = append(e.out, make([]byte, lengthBytes+batchHeaderBytes)...)
 	if e.codec == compress.None {
