@@ -85,7 +85,7 @@ type Note struct {
 	Remedy string `json:"remedy"`
 }
 
-// Load is the outline of a workload. Settings.Workload has all of it.
+// Load is the outline of a workload. Settings.Workload has all of it. (LoadRun reads a saved run.)
 type Load struct {
 	Mode Mode `json:"mode"`
 	// Rate is the mean target rate of a fixed load, in messages a second.

@@ -1,0 +1,103 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+)
+
+// The exit codes.
+const (
+	ExitOK          = 0
+	ExitIncomplete  = 1 // something could not run or finish
+	ExitBadInput    = 2
+	ExitBroken      = 3 // a threshold, a baseline or a durability promise
+	ExitInterrupted = 130
+)
+
+// Exit returns the run's exit code and every reason that it is not 0, gravest first.
+func (r *Run) Exit() (code int, reasons []string) {
+	var e exit
+	if r.Interrupted || slices.ContainsFunc(r.Trials, func(t Trial) bool { return t.Status == Interrupted }) {
+		e.add(ExitInterrupted, "the run was interrupted")
+	}
+	if len(r.Evaluation) > 0 {
+		// An evaluation pushes brokers until they fail, so its trials say nothing about the run.
+		if !slices.ContainsFunc(r.Evaluation, func(e Evaluation) bool { return e.Meets }) {
+			e.add(ExitBroken, "no backend meets the needs")
+		}
+		return e.result()
+	}
+	for _, g := range r.unmergedGroups() {
+		if g.Verdict == Broken {
+			e.add(ExitBroken, explain(g.key().String()+" broke its promise", g.Finding))
+		} else if doubt := g.doubt(); doubt != "" {
+			e.add(ExitIncomplete, g.key().String()+" "+doubt)
+		}
+	}
+	for _, j := range r.Thresholds {
+		where := ""
+		if j.Target != "" && j.Workload != "" {
+			where = " for " + groupKey{j.Target, j.Workload}.String()
+		}
+		switch j.Outcome {
+		case Passed:
+		case Breached:
+			e.add(ExitBroken, explain("threshold "+j.Rule+" was breached"+where, j.Detail))
+		default:
+			e.add(ExitIncomplete, explain("threshold "+j.Rule+" has no data"+where, j.Detail))
+		}
+	}
+	if len(r.Trials) < r.Planned {
+		e.add(ExitIncomplete, fmt.Sprintf("only %d of %s ran", len(r.Trials), plural(r.Planned, "planned trial")))
+	}
+	return e.result()
+}
+
+// doubt says, to follow the group's name, why its trials settle nothing. A skip is no doubt.
+func (g Group) doubt() string {
+	if g.Status != OK && g.Status != Skipped {
+		return explain(g.Status.predicate(), g.Reason)
+	}
+	for _, t := range g.usable() {
+		if t.Verdict == Inconclusive {
+			return explain("was inconclusive", t.Finding)
+		}
+	}
+	return ""
+}
+
+func (s Status) predicate() string {
+	if s == Failed {
+		return "failed"
+	}
+	return "was " + string(s)
+}
+
+func (k groupKey) String() string { return k.target + " on " + k.workload }
+
+func explain(what, why string) string {
+	if why == "" {
+		return what
+	}
+	return what + ": " + why
+}
+
+// exit collects the reasons for each code.
+type exit struct{ reasons map[int][]string }
+
+func (e *exit) add(code int, reason string) {
+	if e.reasons == nil {
+		e.reasons = map[int][]string{}
+	}
+	e.reasons[code] = append(e.reasons[code], reason)
+}
+
+func (e *exit) result() (code int, reasons []string) {
+	for _, candidate := range []int{ExitInterrupted, ExitBroken, ExitIncomplete} {
+		if code == ExitOK && len(e.reasons[candidate]) > 0 {
+			code = candidate
+		}
+		reasons = append(reasons, e.reasons[candidate]...)
+	}
+	return code, reasons
+}
