@@ -1,0 +1,117 @@
+package stomp
+
+import (
+	_ "embed"
+	"fmt"
+	"time"
+
+	"mqbench/backends"
+	"mqbench/backends/stomp/wire"
+)
+
+//go:embed config/activemq.xml
+var activeMQConfig string
+
+// jmsPriorities is the number of levels in both ActiveMQs.
+const jmsPriorities = 10
+
+var activeMQ = &dialect{
+	name:     "activemq",
+	server:   "ActiveMQ/",
+	describe: describeActiveMQ,
+	program:  activeMQProgram,
+	configured: func(backends.Durability) map[string]string {
+		return map[string]string{
+			"persistenceAdapter":               "kahaDB",
+			"journalDiskSyncStrategy":          "always",
+			"concurrentStoreAndDispatchQueues": "false",
+			"producerFlowControl":              "true",
+			"memoryUsage":                      "70% of the heap",
+			"advisorySupport":                  "false",
+			"useJmx":                           "false",
+		}
+	},
+	// It takes a connection's frames one at a time, and syncs for each that asks for a receipt.
+	transactions: true,
+	peeks:        true,
+	priorities:   jmsPriorities,
+	destination: func(q backends.Queue) string {
+		if isTopic(q) {
+			return "/topic/" + topicName(q)
+		}
+		return activeMQQueue(q, 0)
+	},
+	sendHeaders: generic.sendHeaders,
+	expiry:      expiresAt,
+	subscribe: func(b wire.Buffer, q backends.Queue, subscription int, _ backends.Durability) wire.Buffer {
+		return b.Header("destination", activeMQQueue(q, subscription))
+	},
+	prefetch: func(t backends.Tuning) (string, int) { return "activemq.prefetchSize", t.Prefetch },
+}
+
+// activeMQQueue names a subscription's queue so that the policies of activemq.xml apply to it.
+func activeMQQueue(q backends.Queue, subscription int) string {
+	name := plainDestination(q)
+	if q.Priorities > 0 {
+		name += ".ranked"
+	} else if isTopic(q) {
+		name += ".plain"
+	}
+	if isTopic(q) {
+		name += fmt.Sprintf(".s%d.%s", subscription, topicPattern(q, subscription))
+	}
+	return name
+}
+
+func expiresAt(b wire.Buffer, q backends.Queue) wire.Buffer {
+	return b.Number("expires", uint64(time.Now().Add(q.Expiry).UnixMilli()))
+}
+
+func describeActiveMQ(level backends.Durability) (backends.Capabilities, error) {
+	if level == backends.Written {
+		return backends.Capabilities{}, backends.Unsupported(
+			"unless KahaDB syncs, ActiveMQ Classic sends the receipt without waiting for the write, so a kill can lose it")
+	}
+	virtualTopic := backends.By("a virtual topic, with a queue for each subscription")
+	return backends.Capabilities{
+		Product: "ActiveMQ Classic",
+		Confirm: "The broker has synced the message to its KahaDB journal and sent a receipt.",
+		Order:   backends.OrderPerQueue,
+		// The recipe's maxFrameSize, less room for headers.
+		MaxMessageBytes: 99 << 20,
+		Features: map[backends.Feature]backends.Support{
+			backends.FanOut:         virtualTopic,
+			backends.ExactRouting:   virtualTopic,
+			backends.PatternRouting: virtualTopic,
+			backends.Priority:       backends.By("the priority header, and prioritizedMessages in the queue's policy"),
+			backends.Retry:          backends.Lacking("a STOMP NACK dead-letters at once; retries need the redelivery plugin and the scheduler"),
+			backends.DeadLetter:     backends.Lacking("a STOMP NACK dead-letters at once, not after a number of deliveries"),
+			backends.Expiry:         backends.By("the expires header"),
+			backends.Replay:         backends.Lacking("an acknowledged message is deleted"),
+			backends.Deduplication:  backends.Lacking("it detects duplicates by message id, which a STOMP client cannot set"),
+		},
+	}, nil
+}
+
+func activeMQProgram(backends.Target) backends.Program {
+	return backends.Program{
+		JIT: true,
+		Install: backends.Install{
+			Name:        "activemq",
+			SystemHomes: []string{"/opt/apache-activemq*", "/opt/homebrew/opt/activemq/libexec", "/usr/share/activemq"},
+			Proof:       "lib/activemq-console*.jar",
+			Tools:       []string{"java"},
+		},
+		Image: backends.Image{Name: "apache/activemq", Tag: "6.3.1", Home: "/opt/apache-activemq"},
+		Recipe: func(site backends.Site) backends.Recipe {
+			return backends.Recipe{
+				Files: map[string]string{"activemq.xml": backends.Render(activeMQConfig, site)},
+				Command: site.Java(
+					"-cp", site.Config+":"+site.Home+"/lib/*:"+site.Home+"/lib/optional/*",
+					// The distribution logs through Log4j, which without a file of its own shows only errors.
+					"-Dorg.apache.logging.log4j.level=INFO",
+					"org.apache.activemq.console.command.ShellCommand", "start", "xbean:activemq.xml"),
+			}
+		},
+	}
+}

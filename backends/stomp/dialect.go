@@ -1,0 +1,106 @@
+package stomp
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"mqbench/backends"
+	"mqbench/backends/stomp/wire"
+)
+
+// dialect is all that STOMP leaves to the server.
+type dialect struct {
+	name string
+	// server starts the CONNECTED frame's server header.
+	server   string
+	describe func(backends.Durability) (backends.Capabilities, error)
+	program  func(backends.Target) backends.Program
+	// configured lists what the recipe sets. STOMP cannot read it back.
+	configured func(backends.Durability) map[string]string
+
+	// transactions means that a batch is one transaction with one receipt.
+	transactions bool
+	// peeks means that a subscription with a prefetch of 0 gets no messages.
+	peeks bool
+	// requeues means that a NACK has the message delivered again.
+	requeues bool
+	// priorities is the number of levels on offer.
+	priorities int
+	// duplicateID is the header by which the broker knows a message that it has seen.
+	duplicateID string
+
+	// destination is where to send. A routed message's route follows it.
+	destination func(backends.Queue) string
+	// sendHeaders adds what every SEND of a producer carries.
+	sendHeaders func(wire.Buffer, backends.Queue, backends.Durability) wire.Buffer
+	// expiry adds the header that makes a message expire.
+	expiry func(wire.Buffer, backends.Queue) wire.Buffer
+	// subscribe adds a SUBSCRIBE's destination and whatever makes its queue.
+	subscribe func(wire.Buffer, backends.Queue, int, backends.Durability) wire.Buffer
+	// prefetch is the header that bounds unacknowledged messages, and its value.
+	prefetch func(backends.Tuning) (string, int)
+	// remove deletes a subscription's queue. It is nil where STOMP cannot.
+	remove func(context.Context, *session, backends.Queue, int, backends.Durability) error
+}
+
+var dialects = map[string]*dialect{"activemq": activeMQ, "artemis": artemis, "rabbitmq": rabbitMQ}
+
+// recognise returns the dialect of a server header, and the version in it.
+func recognise(server string) (*dialect, string) {
+	for _, d := range dialects {
+		if rest, ok := strings.CutPrefix(server, d.server); ok {
+			version, _, _ := strings.Cut(rest, " ")
+			return d, version
+		}
+	}
+	return generic, server
+}
+
+// generic asks for nothing but the specification and the customary /queue/ and persistent.
+var generic = &dialect{
+	name: "generic",
+	describe: func(backends.Durability) (backends.Capabilities, error) {
+		features := map[backends.Feature]backends.Support{}
+		for _, feature := range backends.AllFeatures {
+			features[feature] = backends.Lacking("STOMP leaves it to the server, and cannot read an external one's settings")
+		}
+		return backends.Capabilities{
+			Product:  "STOMP server",
+			Confirm:  "The server has sent a receipt for a persistent message. What it did first is unverified.",
+			Order:    backends.Unordered,
+			Features: features,
+		}, nil
+	},
+	destination: plainDestination,
+	sendHeaders: func(b wire.Buffer, _ backends.Queue, _ backends.Durability) wire.Buffer { return b },
+	subscribe: func(b wire.Buffer, q backends.Queue, _ int, _ backends.Durability) wire.Buffer {
+		return b.Header("destination", plainDestination(q))
+	},
+	prefetch: func(backends.Tuning) (string, int) { return "", 0 },
+}
+
+func plainDestination(q backends.Queue) string { return "/queue/" + q.Name }
+
+// isTopic reports whether the broker has to copy or route the queue's messages.
+func isTopic(q backends.Queue) bool { return len(q.Subscriptions) > 1 || q.Routed() }
+
+// topicName is the name of a topic, or what comes before the route.
+func topicName(q backends.Queue) string {
+	if q.Routed() {
+		return q.Name + ".to."
+	}
+	return q.Name + ".to.all"
+}
+
+// topicPattern selects the messages of one subscription. All three brokers take * for a word.
+func topicPattern(q backends.Queue, subscription int) string {
+	return topicName(q) + q.Subscriptions[subscription].Binding
+}
+
+func subscriptionName(q backends.Queue, subscription int) string {
+	if !isTopic(q) {
+		return q.Name
+	}
+	return fmt.Sprintf("%s.s%d", q.Name, subscription)
+}

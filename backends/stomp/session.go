@@ -1,0 +1,88 @@
+package stomp
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"time"
+
+	"mqbench/backends"
+	"mqbench/backends/stomp/wire"
+)
+
+// session is a connection and the dialect of the server that answered it.
+type session struct {
+	*wire.Conn
+	dialect *dialect
+	version string
+	timeout time.Duration
+	// receipts numbers the requests that were waited for.
+	receipts uint64
+}
+
+// dial connects to the first address that answers.
+func (s server) dial(ctx context.Context, timeout time.Duration) (*session, error) {
+	config := s.config
+	config.Timeout = timeout
+	var failures error
+	for i, address := range s.addresses {
+		share := timeout
+		if deadline, ok := ctx.Deadline(); ok {
+			// A silent host must leave time for the others.
+			share = time.Until(deadline) / time.Duration(len(s.addresses)-i)
+		}
+		attempt, cancel := context.WithTimeout(ctx, share)
+		conn, err := wire.Dial(attempt, address, config)
+		cancel()
+		if err == nil {
+			d, version := recognise(conn.Server)
+			return &session{Conn: conn, dialect: d, version: version, timeout: timeout}, nil
+		}
+		if err = classify(err); errors.Is(err, backends.ErrDenied) {
+			return nil, err
+		}
+		failures = errors.Join(failures, err)
+	}
+	return nil, failures
+}
+
+// request ends the last of the frames with a receipt header, sends them and waits for the receipt.
+// Messages that come first go to onMessage, if that is set.
+func (s *session) request(ctx context.Context, frames wire.Buffer, onMessage func(*wire.Frame)) error {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	s.receipts++
+	if err := s.Write(frames.Number("receipt", s.receipts).End(), s.timeout); err != nil {
+		return err
+	}
+	for {
+		frame, err := s.Next(ctx)
+		if err != nil {
+			return classify(err)
+		}
+		if id, _ := wire.Number(frame.Get("receipt-id")); frame.Is("RECEIPT") && id == s.receipts {
+			return nil
+		}
+		if frame.Is("MESSAGE") && onMessage != nil {
+			onMessage(frame)
+		}
+	}
+}
+
+// leave closes the session once the server has dealt with all that was sent.
+func (s *session) leave(ctx context.Context) error {
+	defer s.Close()
+	defer context.AfterFunc(ctx, s.Close)()
+	return s.request(ctx, wire.Buffer{}.Start("DISCONNECT"), nil)
+}
+
+// STOMP has no error codes, so a refusal shows only in the wording.
+var refusal = regexp.MustCompile(
+	`(?i)password|authenticat|authoriz|security|access[ _](refused|denied)|not have permission`)
+
+func classify(err error) error {
+	if said, ok := errors.AsType[*wire.ServerError](err); ok && refusal.MatchString(said.Text) {
+		return backends.Denied(err)
+	}
+	return err
+}

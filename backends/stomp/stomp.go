@@ -1,0 +1,45 @@
+// Package stomp measures brokers through STOMP 1.2: ActiveMQ Classic, ActiveMQ Artemis, RabbitMQ's
+// plugin, and any conforming server given by URL.
+package stomp
+
+import (
+	"mqbench/backends"
+)
+
+// Backend is the STOMP backend.
+var Backend = backends.Backend{
+	Name:    "stomp",
+	Summary: "STOMP 1.2, on ActiveMQ Classic unless another broker is chosen",
+	Schemes: []string{plainScheme, tlsScheme},
+	Options: []backends.Option{{
+		Name: "broker", Default: "activemq", Values: []string{"activemq", "artemis", "rabbitmq"},
+		Help: "the broker to start; with a URL, the server says which it is",
+	}},
+	Describe: describe,
+	Program:  func(t backends.Target) backends.Program { return dialects[t.Options["broker"]].program(t) },
+	Connect:  connect,
+}
+
+const memoryConfirm = "The broker has sent a receipt for a message that is not persistent."
+
+func describe(t backends.Target) (backends.Capabilities, error) {
+	d := dialects[t.Options["broker"]]
+	if t.URL != "" {
+		if _, err := parseURL(t.URL); err != nil {
+			return backends.Capabilities{}, err
+		}
+		d = generic
+	}
+	if t.Nodes > 1 {
+		return backends.Capabilities{}, backends.Unsupported("mqbench runs STOMP brokers as a single node only")
+	}
+	caps, err := d.describe(t.Durability)
+	if err != nil {
+		return caps, err
+	}
+	if t.Durability == backends.None {
+		caps.Confirm = memoryConfirm
+	}
+	caps.Features[backends.Headers] = backends.By("STOMP headers")
+	return caps, nil
+}
