@@ -1,0 +1,80 @@
+package nats
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"mqbench/backends"
+)
+
+// producer publishes with a reply subject that ends in the message's sequence number. The library's
+// own asynchronous publish would spend a future, a map entry and a JSON decoding on each.
+type producer struct {
+	*session
+	queue     backends.Queue
+	confirmer *confirmer
+	// reply starts with the confirmer's inbox.
+	reply []byte
+}
+
+func (b *broker) Producer(ctx context.Context, q backends.Queue, tuning backends.Tuning, sink backends.Sink) (backends.Producer, error) {
+	s, err := b.open(ctx, q, tuning.Timeout, func(ctx context.Context, s *session) (*jetstream.ClusterInfo, error) {
+		info, err := s.streamInfo(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		return info.Cluster, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	confirmer, err := startConfirmer(s, tuning, sink)
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return &producer{session: s, queue: q, confirmer: confirmer, reply: []byte(confirmer.inbox)}, nil
+}
+
+func (p *producer) Send(ctx context.Context, batch []backends.Message) error {
+	if len(batch) == 0 {
+		return nil
+	}
+	defer context.AfterFunc(ctx, p.drop)()
+	p.confirmer.open.add(batch[0].Seq, len(batch))
+	for i := range batch {
+		err := p.publish(&batch[i])
+		if errors.Is(err, nats.ErrMaxPayload) {
+			p.confirmer.reject(batch[i].Seq, err)
+		} else if err != nil {
+			return cmp.Or(ctx.Err(), p.broken(err))
+		}
+	}
+	return nil
+}
+
+func (p *producer) publish(m *backends.Message) error {
+	p.reply = strconv.AppendUint(p.reply[:len(p.confirmer.inbox)], m.Seq, seqBase)
+	if m.ID == "" && len(m.Headers) == 0 {
+		return p.conn.PublishRequest(subject(p.queue, m.Route), string(p.reply), m.Body)
+	}
+	header := nats.Header{}
+	if m.ID != "" {
+		header.Set(jetstream.MsgIDHeader, m.ID)
+	}
+	for _, h := range m.Headers {
+		header.Add(h.Name, h.Value)
+	}
+	return p.conn.PublishMsg(&nats.Msg{Subject: subject(p.queue, m.Route), Reply: string(p.reply), Header: header, Data: m.Body})
+}
+
+func (p *producer) Close() error {
+	p.confirmer.stop()
+	p.close()
+	return nil
+}
