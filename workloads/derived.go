@@ -137,6 +137,9 @@ func (w Workload) Settings() map[string]string {
 	if !w.Rate.Search {
 		delete(settings, "limit")
 	}
+	for name, value := range w.Headers {
+		settings["headers."+name] = Size(len(value)).String() // The value may be a credential.
+	}
 	if len(w.Samples) > 0 {
 		// Paths differ between machines that run the same workload.
 		settings["samples"] = fmt.Sprintf("files: %d, mean: %s, largest: %s", len(w.Samples), Size(w.MeanSize()), Size(w.MaxSize()))

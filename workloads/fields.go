@@ -8,15 +8,16 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 )
 
 // field is one key of a file, as the tags of a struct's field describe it. Reading, writing,
 // checking and the schema all follow it.
 type field struct {
 	reflect.StructField
-	key       string
-	omitEmpty bool
+	key                 string
+	omitEmpty, required bool
+	// secret marks text in which an environment variable may be a credential.
+	secret bool
 	// low and high bound a number, or the entries of a list or map. They are text in the field's unit.
 	low, high string
 	words     []string
@@ -33,8 +34,9 @@ func fieldsOf(t reflect.Type) []field {
 	for _, f := range reflect.VisibleFields(t) {
 		if key, option, _ := strings.Cut(f.Tag.Get("yaml"), ","); key != "" && key != "-" {
 			fields = append(fields, field{
-				StructField: f, key: key, omitEmpty: option == "omitempty",
-				low: f.Tag.Get("min"), high: f.Tag.Get("max"), words: strings.Fields(f.Tag.Get("oneof")),
+				StructField: f, key: key, omitEmpty: option == "omitempty", required: option == "required",
+				secret: f.Tag.Get("secret") != "",
+				low:    f.Tag.Get("min"), high: f.Tag.Get("max"), words: strings.Fields(f.Tag.Get("oneof")),
 			})
 		}
 	}
@@ -112,68 +114,4 @@ func checkFields(v reflect.Value, prefix string) error {
 		}
 	}
 	return nil
-}
-
-// parseScalar reads text into a value of any type that is written as one word or number.
-func parseScalar(text string, v reflect.Value) (err error) {
-	switch target := v.Addr().Interface().(type) {
-	case *time.Duration:
-		*target, err = ParseDuration(text)
-	case *Size:
-		*target, err = ParseSize(text)
-	case *Rate:
-		*target, err = ParseRate(text)
-	case *Limit:
-		*target, err = ParseLimit(text)
-	case *bool:
-		*target = slices.Contains([]string{"true", "yes", "on"}, plain(text))
-		if !*target && !slices.Contains([]string{"false", "no", "off"}, plain(text)) {
-			err = fmt.Errorf("%q is not true or false", text)
-		}
-	case *float64:
-		*target, err = parseShare(text)
-	case *uint64:
-		if *target, err = strconv.ParseUint(text, 10, 64); err != nil {
-			var n int64
-			n, err = parseWhole(text)
-			*target = uint64(n)
-		}
-	case *int, *int64:
-		var n int64
-		n, err = parseWhole(text)
-		v.SetInt(n)
-	default:
-		v.SetString(text)
-	}
-	return err
-}
-
-func parseWhole(text string) (int64, error) {
-	number, err := parseNumber(text)
-	if err == nil && number != math.Trunc(number) {
-		return 0, fmt.Errorf("%q is not a whole number", text)
-	}
-	if number > 1<<53 {
-		return 0, fmt.Errorf("%q is too large", text)
-	}
-	return int64(number), err
-}
-
-// parseShare reads a number, or 25% for 0.25.
-func parseShare(text string) (float64, error) {
-	if percent, ok := strings.CutSuffix(text, "%"); ok {
-		number, err := parseNumber(percent)
-		return number / 100, err
-	}
-	return parseNumber(text)
-}
-
-func formatScalar(v reflect.Value) string {
-	switch value := v.Interface().(type) {
-	case time.Duration:
-		return formatDuration(value)
-	case float64:
-		return formatNumber(value)
-	}
-	return fmt.Sprint(v.Interface())
 }

@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -20,11 +21,41 @@ type node struct {
 	text    string
 	items   []*node
 	entries []entry
+	// where is file:line, or the name of a flag.
+	where string
+	// verbatim text has no ${ENV} to substitute.
+	verbatim bool
 }
 
 type entry struct {
 	key   string
 	value *node
+	where string
+}
+
+func (k nodeKind) String() string {
+	return [...]string{"nothing", "one value", "a list", "keys with values"}[k]
+}
+
+// scalar makes a node that stands for part of n, or in its place.
+func (n *node) scalar(text string) *node {
+	return &node{kind: scalarNode, text: text, where: n.where, verbatim: n.verbatim}
+}
+
+// with returns the map with one more key.
+func (n *node) with(key string, value *node) *node {
+	entries := append(slices.Clip(n.entries), entry{key: key, value: value, where: value.where})
+	return &node{kind: mapNode, entries: entries, where: n.where}
+}
+
+// get returns the value of a key in any spelling, or nil.
+func (n *node) get(key string) *node {
+	for _, e := range n.entries {
+		if fold(e.key) == fold(key) {
+			return e.value
+		}
+	}
+	return nil
 }
 
 // inline writes the node on one line, for people.
@@ -54,5 +85,16 @@ func (n *node) flatten(prefix string, into map[string]string) {
 		} else {
 			into[prefix+e.key] = e.value.inline()
 		}
+	}
+}
+
+// walk visits the node and all that it holds.
+func (n *node) walk(visit func(*node)) {
+	visit(n)
+	for _, item := range n.items {
+		item.walk(visit)
+	}
+	for _, e := range n.entries {
+		e.value.walk(visit)
 	}
 }

@@ -3,38 +3,6 @@ package workloads
 
 import "time"
 
-// Suite is targets x workloads x trials, with thresholds.
-type Suite struct {
-	Name        string
-	Description string
-	// Targets may be empty: every backend that can run here, each at its strongest level.
-	Targets    []Target
-	Workloads  []Workload
-	Trials     int
-	Seed       uint64
-	Thresholds []Threshold
-}
-
-// Target is a backend with a launcher, a durability level, a node count and options.
-// Empty fields take defaults.
-type Target struct {
-	Label string
-	// Backend may be empty: this target once for every backend that can run here.
-	Backend    string
-	URL        string
-	Launcher   string
-	Durability string
-	Nodes      int
-	Options    map[string]string
-}
-
-// Threshold is a rule such as p99<50ms. Empty lists mean all.
-type Threshold struct {
-	Rule      string
-	Targets   []string
-	Workloads []string
-}
-
 // Workload is the load, and the faults on its timeline. Its tags are the suite file's format.
 type Workload struct {
 	Name string `yaml:"name,omitempty" help:"Unique in the suite. By default it is made from the load."`
@@ -60,7 +28,7 @@ type Workload struct {
 	Samples []string `yaml:"samples,omitempty" max:"10000" help:"Files, folders or patterns whose contents are the payloads."`
 	// Compressibility is the share of a generated payload that a compressor can remove, from 0 to 1.
 	Compressibility float64           `yaml:"compressibility" max:"1" help:"The share of a generated payload that a compressor can remove."`
-	Headers         map[string]string `yaml:"headers,omitempty" max:"100" help:"Application headers on every message."`
+	Headers         map[string]string `yaml:"headers,omitempty" max:"100" secret:"true" help:"Application headers on every message."`
 	Keys            Keys              `yaml:"keys,omitempty" help:"A number of keys, or count and distribution."`
 
 	Queues int `yaml:"queues" min:"1" max:"20000" help:"Queues, each with producers and consumers of its own."`
@@ -72,7 +40,7 @@ type Workload struct {
 	Consumers     int `yaml:"consumers" max:"10000" help:"Competing consumers of each subscription."`
 	// Routes are given to messages by turns. Bindings, one for each subscription, select among them.
 	Routes   []string `yaml:"routes,omitempty" max:"200" help:"Routing keys, given to messages by turns."`
-	Bindings []string `yaml:"bindings,omitempty" max:"1000" help:"One routing key or pattern for each subscription. * stands for one word."`
+	Bindings []string `yaml:"bindings,omitempty" max:"200" help:"One routing key or pattern for each subscription. * stands for one word."`
 
 	Handler Handler `yaml:"handler,omitempty" help:"The time that a consumer spends on a message, or mean and distribution."`
 	Classes []Class `yaml:"classes,omitempty" max:"200" help:"Shares of the messages that are treated, and timed, apart."`
@@ -92,6 +60,8 @@ type Workload struct {
 	Point  []SweepValue
 
 	sampleSizes []Size
+	// swept holds Point's values as the suite wrote them.
+	swept []entry
 }
 
 // MinSize is the size of a message that holds only its identity.
@@ -117,9 +87,9 @@ const (
 
 // Step is a stretch of time in which the rate goes evenly from From to To. Either may be 0.
 type Step struct {
-	From float64       `yaml:"from" max:"1000000000" help:"The rate at the start of a ramp."`
-	To   float64       `yaml:"to" max:"1000000000" help:"The rate at its end."`
-	For  time.Duration `yaml:"for" min:"1ms" help:"The length of the step."`
+	From float64       `yaml:"from,required" max:"1000000000" help:"The rate at the start of a ramp."`
+	To   float64       `yaml:"to,required" max:"1000000000" help:"The rate at its end."`
+	For  time.Duration `yaml:"for,required" min:"1ms" help:"The length of the step."`
 }
 
 // Limit bounds a percentile (0 to 100) of end-to-end latency.
@@ -130,9 +100,9 @@ type Limit struct {
 
 // WeightedSize is a range of sizes and its share of the messages.
 type WeightedSize struct {
-	Min    Size    `yaml:"min" min:"40B" max:"256MiB" help:"The smallest size of a range."`
-	Max    Size    `yaml:"max" min:"40B" max:"256MiB" help:"The largest."`
-	Weight float64 `yaml:"weight" help:"The share of the messages, relative to the other weights."`
+	Min    Size    `yaml:"min,required" min:"40B" max:"256MiB" help:"The smallest size of a range."`
+	Max    Size    `yaml:"max,required" min:"40B" max:"256MiB" help:"The largest."`
+	Weight float64 `yaml:"weight,required" help:"The share of the messages, relative to the other weights."`
 }
 
 // Keys says how messages are keyed. A Count of 0 means not at all.
@@ -151,9 +121,9 @@ type Handler struct {
 
 // Class is a share of the messages that is treated, and timed, apart.
 type Class struct {
-	Name string `yaml:"name" help:"Unique among the classes."`
+	Name string `yaml:"name,required" help:"Unique among the classes."`
 	// Share is a weight among the classes.
-	Share float64 `yaml:"share" help:"The share of the messages, relative to the other classes."`
+	Share float64 `yaml:"share,required" help:"The share of the messages, relative to the other classes."`
 	// Priority is from 0 up. Higher is more urgent.
 	Priority int `yaml:"priority,omitempty" max:"9" help:"Higher is more urgent."`
 	// Handler, unless zero, replaces the workload's.
@@ -187,9 +157,9 @@ type Client struct {
 
 // Fault is one fault on the timeline.
 type Fault struct {
-	Kind FaultKind `yaml:"kind" oneof:"kill restart pause power-cut disk-full disconnect delay partition consumer-crash consumer-outage" help:"What happens."`
+	Kind FaultKind `yaml:"kind,required" oneof:"kill restart pause power-cut disk-full disconnect delay partition consumer-crash consumer-outage" help:"What happens."`
 	// At counts from the end of warm-up.
-	At time.Duration `yaml:"at" help:"When, from the end of warm-up."`
+	At time.Duration `yaml:"at,required" help:"When, from the end of warm-up."`
 	// For is how long the fault lasts: the restart delay, for a kill, restart or power cut.
 	For time.Duration `yaml:"for,omitempty" help:"How long it lasts, or ever."`
 	// Permanent leaves a cluster's node down for good.
