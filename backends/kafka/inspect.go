@@ -85,6 +85,8 @@ func (b *broker) clientSettings() map[string]string {
 		"check.crcs":                            "true",
 		"auto.offset.reset":                     "earliest",
 		"group.protocol":                        "classic",
+		"session.timeout.ms":                    fmt.Sprintf("the client timeout; at least %s on an external broker", stockMinSession),
+		"heartbeat.interval.ms":                 "a tenth of the session, at most 1000; shorter just after a rebalance",
 		"partition.assignment.strategy":         assignor,
 		"commits":                               fmt.Sprintf("after processing, at least %s apart; each awaited at an ack batch of 1", commitGap),
 	}
