@@ -13,14 +13,12 @@ import (
 // AMQPPort names the AMQP port of STOMPProgram.
 const AMQPPort = "amqp"
 
-// MaxMessageBytes is the largest body that a broker started by mqbench takes.
-const MaxMessageBytes = 64 << 20
+// MaxMessageBytes is the largest body that RabbitMQ takes by default.
+const MaxMessageBytes = 16 << 20
 
 const (
 	distributionPort = "distribution"
 	managementPort   = "management"
-	// nodePrefix is followed by the node's distribution port, which is how peers learn it.
-	nodePrefix = "rabbit-"
 )
 
 var (
@@ -32,23 +30,29 @@ var (
 	noEPMD string
 )
 
-// listeners holds the name of each protocol's port, or nothing to leave its plugin off.
-type listeners struct{ AMQP, STOMP, Management string }
+// setup is what differs between the brokers that this recipe starts.
+type setup struct {
+	// Each protocol has the name of its port, or nothing to leave its plugin off.
+	AMQP, STOMP, Management string
+	MaxMessageBytes         int
+}
 
 // STOMPProgram is a single node with STOMP on backends.ClientPort and AMQP on AMQPPort. Its virtual
 // host is "/".
 func STOMPProgram() backends.Program {
-	return listeners{AMQP: AMQPPort, STOMP: backends.ClientPort}.program(AMQPPort)
+	return setup{AMQP: AMQPPort, STOMP: backends.ClientPort, MaxMessageBytes: MaxMessageBytes}.program(AMQPPort)
 }
 
 func program(t backends.Target) backends.Program {
-	if t.Nodes > 1 {
-		return listeners{AMQP: backends.ClientPort, Management: managementPort}.program(managementPort)
+	s := setup{AMQP: backends.ClientPort, MaxMessageBytes: maxMessageBytes(t)}
+	if t.Nodes == 1 {
+		return s.program()
 	}
-	return listeners{AMQP: backends.ClientPort}.program()
+	s.Management = managementPort
+	return s.program(managementPort)
 }
 
-func (l listeners) program(ports ...string) backends.Program {
+func (s setup) program(ports ...string) backends.Program {
 	return backends.Program{
 		Ports: append(ports, distributionPort),
 		Install: backends.Install{
@@ -57,18 +61,18 @@ func (l listeners) program(ports ...string) backends.Program {
 			Proof:       "*bin/rabbitmq-server",
 		},
 		Image:  backends.Image{Name: "rabbitmq", Tag: "4.2.5", Home: "/opt/rabbitmq"},
-		Recipe: l.recipe,
+		Recipe: s.recipe,
 	}
 }
 
-func (l listeners) recipe(site backends.Site) backends.Recipe {
+func (s setup) recipe(site backends.Site) backends.Recipe {
 	run := func(command ...string) []string {
 		return append([]string{"sh", path.Join(site.Config, "run.sh"), site.Home, site.Config}, command...)
 	}
 	return backends.Recipe{
 		Files: map[string]string{
-			"rabbitmq.conf":   l.config(site),
-			"enabled_plugins": "[" + strings.Join(l.plugins(), ",") + "].\n",
+			"rabbitmq.conf":   s.config(site),
+			"enabled_plugins": "[" + strings.Join(s.plugins(), ",") + "].\n",
 			".erlang.cookie":  site.Password,
 			"run.sh":          runScript,
 			"no_epmd.erl":     noEPMD,
@@ -80,40 +84,48 @@ func (l listeners) recipe(site backends.Site) backends.Recipe {
 	}
 }
 
-func (l listeners) plugins() []string {
+func (s setup) plugins() []string {
 	var plugins []string
-	if l.STOMP != "" {
+	if s.STOMP != "" {
 		plugins = append(plugins, "rabbitmq_stomp")
 	}
-	if l.Management != "" {
+	if s.Management != "" {
 		plugins = append(plugins, "rabbitmq_management")
 	}
 	return plugins
 }
 
-func (l listeners) config(site backends.Site) string {
+func (s setup) config(site backends.Site) string {
 	var cluster []string
 	if len(site.Peers) > 1 {
-		for _, peer := range site.Peers {
-			cluster = append(cluster, nodeName(peer))
+		for node := range site.Peers {
+			cluster = append(cluster, nodeName(site, node))
 		}
 	}
 	return backends.Render(configTemplate, map[string]any{
-		"Site": site, "Ports": l, "User": backends.User, "Cluster": cluster,
-		"MaxMessageBytes": MaxMessageBytes, "WALBytes": min(site.MemoryBytes/8, 512<<20),
+		"Site": site, "Setup": s, "User": backends.User, "Cluster": cluster,
+		"WALBytes": min(site.MemoryBytes/8, 512<<20),
 	})
 }
 
-func nodeName(peer backends.Peer) string {
-	return fmt.Sprintf("%s%d@%s", nodePrefix, peer.Ports[distributionPort], peer.Host)
+// nodeName ends in the distribution port, which is how peers learn it.
+func nodeName(site backends.Site, node int) string {
+	peer := site.Peers[node]
+	return fmt.Sprintf("rabbit-%d-%d@%s", node, peer.Ports[distributionPort], peer.Host)
+}
+
+func nodeIndex(name string) (node int, err error) {
+	_, err = fmt.Sscanf(name, "rabbit-%d-", &node)
+	return node, err
 }
 
 // environment names every path, so that nothing of a system-wide install is read or written.
 func environment(site backends.Site) map[string]string {
+	port := strconv.Itoa(site.Port(distributionPort))
 	return map[string]string{
-		"RABBITMQ_NODENAME":             nodeName(site.Peers[site.Node]),
+		"RABBITMQ_NODENAME":             nodeName(site, site.Node),
 		"RABBITMQ_USE_LONGNAME":         "true",
-		"RABBITMQ_DIST_PORT":            strconv.Itoa(site.Port(distributionPort)),
+		"RABBITMQ_DIST_PORT":            port,
 		"RABBITMQ_CONFIG_FILE":          path.Join(site.Config, "rabbitmq.conf"),
 		"RABBITMQ_CONFIG_FILES":         path.Join(site.Config, "conf.d"),
 		"RABBITMQ_ADVANCED_CONFIG_FILE": path.Join(site.Config, "advanced.config"),
@@ -132,6 +144,8 @@ func environment(site backends.Site) map[string]string {
 		// not spin and none is bound to a core.
 		"RABBITMQ_SCHEDULER_BIND_TYPE":           "u",
 		"RABBITMQ_SCHEDULER_BUSY_WAIT_THRESHOLD": "none",
+		// RabbitMQ asks Erlang's own port mapper client for its port, and fails to boot with no answer.
+		"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "-erl_epmd_port " + port,
 		// These also reach the short-lived VMs that the node starts while it boots.
 		"ERL_AFLAGS": fmt.Sprintf("-pa %q -start_epmd false -epmd_module no_epmd -kernel inet_dist_use_interface {%s}",
 			site.Config, strings.ReplaceAll(site.Listen, ".", ",")),

@@ -10,8 +10,8 @@ register_node(_Name, _Port) -> {ok, -1}.
 register_node(Name, Port, _Family) -> register_node(Name, Port).
 
 port_please(Name, _Host) ->
-    case lists:flatten(io_lib:format("~s", [Name])) of
-        "rabbit-" ++ Port -> {port, list_to_integer(Port), 6};
+    case string:lexemes(lists:flatten(io_lib:format("~s", [Name])), "-") of
+        ["rabbit", _Index, Port] -> {port, list_to_integer(Port), 6};
         _ -> noport
     end.
 port_please(Name, Host, _Timeout) -> port_please(Name, Host).

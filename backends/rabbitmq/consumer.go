@@ -1,0 +1,106 @@
+package rabbitmq
+
+import (
+	"context"
+	"errors"
+	"math"
+	"runtime"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+
+	"mqbench/backends"
+)
+
+const consumerTag = "mqbench"
+
+type consumer struct {
+	*session
+	deliveries <-chan amqp.Delivery
+	headers    []backends.Header
+}
+
+func (b *broker) Consumer(ctx context.Context, q backends.Queue, subscription int, tuning backends.Tuning) (backends.Consumer, error) {
+	c := &consumer{}
+	var err error
+	c.session, err = b.open(ctx, q, tuning.Timeout, func(s *session) (err error) {
+		if err := s.channel.Qos(min(tuning.Prefetch, math.MaxUint16), 0, false); err != nil {
+			return err
+		}
+		c.deliveries, err = s.channel.Consume(queueName(q, subscription), consumerTag, false, false, false, false, nil)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *consumer) Receive(ctx context.Context, into []backends.Delivery) (int, error) {
+	c.headers = c.headers[:0]
+	select {
+	case d, open := <-c.deliveries:
+		if !open {
+			return 0, c.broken(errors.New("the broker cancelled the consumer"))
+		}
+		into[0] = c.translate(&d)
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+	// The library offers its deliveries one at a time from another goroutine, which needs a turn to
+	// offer the next. Without that turn, nearly every message would cost an acknowledgement.
+	n := 1
+	for yielded := false; n < len(into); {
+		select {
+		case d, open := <-c.deliveries:
+			if !open {
+				return n, nil
+			}
+			into[n], yielded = c.translate(&d), false
+			n++
+		default:
+			if yielded {
+				return n, nil
+			}
+			runtime.Gosched()
+			yielded = true
+		}
+	}
+	return n, nil
+}
+
+func (c *consumer) translate(d *amqp.Delivery) backends.Delivery {
+	first := len(c.headers)
+	for name, value := range d.Headers {
+		if text, ok := value.(string); ok {
+			c.headers = append(c.headers, backends.Header{Name: name, Value: text})
+		}
+	}
+	return backends.Delivery{Body: d.Body, Headers: c.headers[first:], Handle: backends.Handle(d.DeliveryTag)}
+}
+
+// Ack never waits, as AMQP has no answer to an acknowledgement.
+func (c *consumer) Ack(_ context.Context, done []backends.Handle) error {
+	if len(done) == 0 {
+		return nil
+	}
+	if err := c.channel.Ack(uint64(done[len(done)-1]), len(done) > 1); err != nil {
+		return c.broken(err)
+	}
+	return nil
+}
+
+// Nack uses basic.reject, because from RabbitMQ 4.3 basic.nack does not count as a failed delivery.
+func (c *consumer) Nack(_ context.Context, failed backends.Handle) error {
+	if err := c.channel.Reject(uint64(failed), true); err != nil {
+		return c.broken(err)
+	}
+	return nil
+}
+
+// Close cancels first, which makes the channel pass on the acknowledgements that it still holds.
+func (c *consumer) Close() error {
+	return c.leave(2*time.Second, func() error { return c.channel.Cancel(consumerTag, false) })
+}
+
+func (c *consumer) Abort() { c.drop() }

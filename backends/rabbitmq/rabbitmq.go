@@ -1,0 +1,100 @@
+// Package rabbitmq measures RabbitMQ's classic and quorum queues over AMQP 0-9-1.
+package rabbitmq
+
+import (
+	"strconv"
+
+	"mqbench/backends"
+)
+
+// Backend is RabbitMQ through amqp091-go.
+var Backend = backends.Backend{
+	Name:    "rabbitmq",
+	Summary: "RabbitMQ classic and quorum queues, over AMQP 0-9-1",
+	Schemes: []string{"amqp", "amqps"},
+	Options: []backends.Option{
+		{
+			Name: "queue", Default: "auto", Values: []string{"auto", classic, quorum},
+			Help: "the queue type; auto is quorum when synced or replicated, and otherwise classic",
+		},
+		{
+			Name: "max_message_mib", Default: strconv.Itoa(MaxMessageBytes >> 20), Check: backends.IntBetween(1, 512),
+			Help: "max_message_size of a broker that mqbench starts, in MiB",
+		},
+	},
+	Describe: describe,
+	Program:  program,
+	Connect:  connect,
+}
+
+const (
+	classic = "classic"
+	quorum  = "quorum"
+)
+
+func queueType(t backends.Target) string {
+	switch {
+	case t.Options["queue"] != "auto":
+		return t.Options["queue"]
+	case t.Durability == backends.Synced || t.Nodes > 1:
+		return quorum
+	}
+	return classic
+}
+
+func maxMessageBytes(t backends.Target) int { return t.Options.Int("max_message_mib") << 20 }
+
+func describe(t backends.Target) (backends.Capabilities, error) {
+	if err := offered(t); err != nil {
+		return backends.Capabilities{}, err
+	}
+	c := backends.Capabilities{
+		Product: "RabbitMQ", Confirm: confirmMeaning(t), Order: backends.OrderPerQueue,
+		Features: map[backends.Feature]backends.Support{
+			backends.FanOut:         backends.By("a fanout exchange with a queue for each subscription"),
+			backends.ExactRouting:   backends.By("a direct exchange"),
+			backends.PatternRouting: backends.By("a topic exchange"),
+			backends.Priority:       backends.By("x-max-priority"),
+			backends.Retry:          backends.By("basic.reject with requeue"),
+			backends.DeadLetter:     backends.Lacking("a classic queue does not count deliveries; a quorum queue does"),
+			backends.Expiry:         backends.By("x-message-ttl"),
+			backends.Replay:         backends.Lacking("a queue deletes what is acknowledged; RabbitMQ's streams keep it, but are not measured"),
+			backends.Deduplication:  backends.Lacking("queues do not deduplicate; only the stream protocol does"),
+			backends.Headers:        backends.By("the headers property"),
+		},
+	}
+	if queueType(t) == quorum {
+		c.Features[backends.Priority] = backends.By("the priority property: two levels served 2:1 up to RabbitMQ 4.2, 32 strict ones from 4.3")
+		c.Features[backends.DeadLetter] = backends.By("x-delivery-limit, with at-least-once dead-lettering")
+	}
+	if t.URL == "" {
+		c.MaxMessageBytes = maxMessageBytes(t)
+	}
+	return c, nil
+}
+
+func offered(t backends.Target) error {
+	switch kind := queueType(t); {
+	case t.Nodes != 1 && t.Nodes != 3:
+		return backends.Unsupported("RabbitMQ runs on 1 or 3 nodes")
+	case kind == classic && t.Nodes > 1:
+		return backends.Unsupported("a classic queue lives on one node; only quorum queues are replicated")
+	case kind == classic && t.Durability == backends.Synced:
+		return backends.Unsupported("a classic queue confirms without fsync, so it is at most written")
+	case kind == quorum && t.Durability == backends.Written:
+		return backends.Unsupported("a quorum queue always syncs before it confirms; ask for synced")
+	}
+	return nil
+}
+
+func confirmMeaning(t backends.Target) string {
+	switch {
+	case t.Durability == backends.None:
+		return "The client has written the message to its socket. Publisher confirms are off."
+	case t.Durability == backends.Written:
+		return "A durable classic queue has written the message to a file without fsync, or a consumer has acknowledged it."
+	case t.Nodes > 1:
+		return "Two of the quorum queue's three members have synced the message to their logs."
+	}
+	return "The quorum queue has synced the message to its log."
+}

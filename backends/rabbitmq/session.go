@@ -1,0 +1,169 @@
+package rabbitmq
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"sync/atomic"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+
+	"mqbench/backends"
+	"mqbench/backends/internal/link"
+)
+
+// session is a connection with one channel.
+type session struct {
+	// tcp lies under the socket and any TLS. Closing it ends every call of the client library,
+	// which heeds no context.
+	tcp     net.Conn
+	socket  *socket
+	conn    *amqp.Connection
+	channel *amqp.Channel
+	closed  chan *amqp.Error
+	// blocked is the resource alarm for which the broker has stopped reading.
+	blocked atomic.Pointer[amqp.Blocking]
+	// avoidNode sends the queue's next session to another node.
+	avoidNode func()
+}
+
+// open connects to a node that answers, and runs prepare on the new session.
+func (b *broker) open(ctx context.Context, q backends.Queue, timeout time.Duration, prepare func(*session) error) (*session, error) {
+	s, err := link.Dial(ctx, &b.nodes, q.Name, func(ctx context.Context, node int) (*session, error) {
+		s := &session{avoidNode: func() { b.nodes.Avoid(q.Name, node) }}
+		var err error
+		if s.tcp, err = new(net.Dialer).DialContext(ctx, "tcp", b.nodes.Addresses[node]); err != nil {
+			return nil, err
+		}
+		return s, s.step(ctx, func() error { return s.logIn(b.account, b.nodes.Addresses[node], timeout) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, max(timeout, prepareTimeout))
+	defer cancel()
+	if err := s.step(ctx, func() error { return prepare(s) }); err != nil {
+		s.avoidNode()
+		return nil, err
+	}
+	return s, nil
+}
+
+const prepareTimeout = 30 * time.Second
+
+// step runs calls of the client library under a context, and drops the session if they fail.
+func (s *session) step(ctx context.Context, calls func() error) error {
+	stop := context.AfterFunc(ctx, s.drop)
+	err := calls()
+	if !stop() {
+		return fmt.Errorf("waiting for the broker: %w", ctx.Err())
+	}
+	if err != nil {
+		s.drop()
+	}
+	var refusal *amqp.Error
+	if errors.As(err, &refusal) && !refusal.Server && (refusal == amqp.ErrCredentials || refusal == amqp.ErrVhost) {
+		return errors.New("the broker closed the connection during the login")
+	}
+	if refusal != nil && (refusal.Code == amqp.AccessRefused || refusal.Code == amqp.NotAllowed) {
+		return backends.Denied(err)
+	}
+	return err
+}
+
+func (s *session) logIn(a account, address string, timeout time.Duration) (err error) {
+	transport := s.tcp
+	if a.tls != nil {
+		config := a.tls.Clone()
+		if config.ServerName == "" {
+			config.ServerName, _, _ = net.SplitHostPort(address)
+		}
+		secured := tls.Client(s.tcp, config)
+		if err := secured.Handshake(); err != nil {
+			return err
+		}
+		transport = secured
+	}
+	// Heart-beats count in seconds, and a quiet broker may leave a whole interval between two.
+	heartbeat := max(timeout/2, time.Second).Truncate(time.Second)
+	s.socket = newSocket(transport, max(timeout, 2*heartbeat))
+	properties := amqp.NewConnectionProperties()
+	properties.SetClientConnectionName("mqbench")
+	s.conn, err = amqp.Open(s.socket, amqp.Config{
+		SASL:  []amqp.Authentication{plainLogin{&amqp.PlainAuth{Username: a.user, Password: a.password}, properties}},
+		Vhost: a.vhost, Heartbeat: heartbeat, Locale: "en_US", Properties: properties,
+	})
+	if err != nil {
+		return err
+	}
+	alarms := s.conn.NotifyBlocked(make(chan amqp.Blocking, 1))
+	go func() {
+		for alarm := range alarms {
+			s.blocked.Store(&alarm)
+		}
+	}()
+	if s.channel, err = s.conn.Channel(); err != nil {
+		return err
+	}
+	s.closed = s.channel.NotifyClose(make(chan *amqp.Error, 1))
+	return nil
+}
+
+// plainLogin asks the broker to say when it refuses a password. Otherwise it just hangs up, as one
+// that is killed does too. The library overwrites the capabilities just before it calls Response.
+type plainLogin struct {
+	*amqp.PlainAuth
+	properties amqp.Table
+}
+
+func (l plainLogin) Response() string {
+	if capabilities, ok := l.properties["capabilities"].(amqp.Table); ok {
+		capabilities["authentication_failure_close"] = true
+	}
+	return l.PlainAuth.Response()
+}
+
+// broken turns what a client saw of a failure into its cause, and gives up on the node.
+func (s *session) broken(err error) error {
+	s.avoidNode()
+	select {
+	case cause := <-s.closed:
+		if cause != nil {
+			err = cause
+		}
+	default:
+	}
+	if alarm := s.blocked.Load(); alarm != nil && alarm.Active {
+		return fmt.Errorf("the broker blocks publishers (%s): %w", alarm.Reason, err)
+	}
+	return err
+}
+
+func (s *session) drop() { _ = s.tcp.Close() }
+
+// leave says goodbye, so that the broker handles all that was sent and logs no warning.
+func (s *session) leave(patience time.Duration, first func() error) error {
+	defer s.drop()
+	defer time.AfterFunc(patience, s.drop).Stop()
+	if first != nil {
+		if err := first(); err != nil {
+			return err
+		}
+	}
+	return s.conn.Close()
+}
+
+// since reports whether the broker is of this release or a later one.
+func (s *session) since(major, minor int) bool {
+	var gotMajor, gotMinor int
+	_, _ = fmt.Sscanf(s.version(), "%d.%d", &gotMajor, &gotMinor)
+	return gotMajor > major || gotMajor == major && gotMinor >= minor
+}
+
+func (s *session) version() string {
+	version, _ := s.conn.Properties["version"].(string)
+	return version
+}
