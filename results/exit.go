@@ -1,9 +1,6 @@
 package results
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // The exit codes.
 const (
@@ -47,8 +44,8 @@ func (r *Run) Exit() (code int, reasons []string) {
 			e.add(ExitIncomplete, explain("threshold "+j.Rule+" has no data"+where, j.Detail))
 		}
 	}
-	if len(r.Trials) < r.Planned {
-		e.add(ExitIncomplete, fmt.Sprintf("only %d of %s ran", len(r.Trials), plural(r.Planned, "planned trial")))
+	if shortfall := r.shortfall(); shortfall != "" && !r.Interrupted {
+		e.add(ExitIncomplete, shortfall)
 	}
 	return e.result()
 }

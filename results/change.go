@@ -1,0 +1,117 @@
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// GateTrials is the number of trials on each side that a comparison asks for. With fewer, down to
+// MinTrials, a figure passes only if its whole interval is within the tolerance.
+const GateTrials = 5
+
+// Change is one figure of one target and workload, in a baseline and a new run.
+type Change struct {
+	Target, Workload string
+	Emulator         bool
+	Metric           Metric
+	Base, Next       Estimate
+	// Ratio is new over base, as geometric means of their trials.
+	Ratio float64
+	// Tested is false with fewer than MinTrials on a side. P is then 1, and Low and High are 0.
+	Tested bool
+	// Low and High are the 95% interval of this Ratio alone. P is adjusted for the number of tests.
+	Low, High, P float64
+	Ruling       Ruling
+	// Needed is about how many trials in each run would settle a change that is Unclear or has
+	// TooFewTrials. It is 0 where no practical number would.
+	Needed int
+
+	test ratioTest
+}
+
+// Ruling is what a comparison makes of a change.
+type Ruling string
+
+// The rulings. Only Regressed and TooFewTrials fail a comparison.
+const (
+	Regressed    Ruling = "regressed" // significant, and worse by more than the tolerance
+	Improved     Ruling = "improved"  // significant, and better by more than the tolerance
+	Tolerated    Ruling = "within tolerance"
+	Unclear      Ruling = "unclear" // past the tolerance, and not significant
+	TooFewTrials Ruling = "too few trials"
+)
+
+// decide rules on every change. Holm's method keeps the chance of any false alarm in the whole
+// comparison under 5%, however the figures depend on each other.
+func (c *Comparison) decide() {
+	var tested []*Change
+	for i := range c.Changes {
+		change := &c.Changes[i]
+		if change.Tested = change.test.possible(); change.Tested {
+			change.P = change.test.p()
+			change.Low, change.High = change.test.interval(alpha)
+			tested = append(tested, change)
+		}
+	}
+	c.Tested = len(tested)
+	slices.SortStableFunc(tested, func(a, b *Change) int { return cmp.Compare(a.P, b.P) })
+	floor := 0.0
+	for i, change := range tested {
+		floor = max(floor, min(1, change.P*float64(len(tested)-i)))
+		change.P = floor
+	}
+	for i := range c.Changes {
+		c.Changes[i].rule(c.Tolerance, alpha/float64(max(c.Tested, 1)))
+	}
+}
+
+func (c *Change) rule(tolerance, level float64) {
+	// harm is the share by which a ratio is worse than the baseline.
+	harm := func(ratio float64) float64 {
+		if c.Metric.HigherIsBetter {
+			return 1 - ratio
+		}
+		return ratio - 1
+	}
+	few := min(c.Base.Trials, c.Next.Trials) < GateTrials
+	worse, better := harm(c.Ratio) > tolerance, harm(c.Ratio) < -tolerance
+	switch {
+	case worse && c.P <= alpha:
+		c.Ruling = Regressed
+	case !c.Tested || few && max(harm(c.Low), harm(c.High)) > tolerance:
+		c.Ruling, c.Needed = TooFewTrials, GateTrials
+	case better && c.P <= alpha:
+		c.Ruling = Improved
+	case worse || better:
+		c.Ruling, c.Needed = Unclear, c.test.needed(level)
+	default:
+		c.Ruling = Tolerated
+	}
+}
+
+func (c *Comparison) addReasons(e *exit) {
+	short, fewest := 0, GateTrials
+	for _, change := range c.Changes {
+		switch change.Ruling {
+		case Regressed:
+			e.add(ExitBroken, change.describe())
+		case TooFewTrials:
+			short, fewest = short+1, min(fewest, change.Base.Trials, change.Next.Trials)
+		}
+	}
+	if short > 0 {
+		e.add(ExitIncomplete, fmt.Sprintf("too few trials to judge %s: each run needs %d (--trials %d), and one has only %d",
+			plural(short, "figure"), GateTrials, GateTrials, fewest))
+	}
+}
+
+func (c Change) describe() string {
+	key := groupKey{c.Target, c.Workload}
+	if c.Emulator {
+		key.target += " (emulator)"
+	}
+	return fmt.Sprintf("%s regressed: %s went from %s to %s, %s (%s to %s)", key, c.Metric.Title,
+		c.Metric.Format(c.Base.Median), c.Metric.Format(c.Next.Median),
+		FormatChange(c.Ratio), FormatChange(c.Low), FormatChange(c.High))
+}
