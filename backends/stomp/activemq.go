@@ -15,6 +15,10 @@ var activeMQConfig string
 // jmsPriorities is the number of levels in both ActiveMQs.
 const jmsPriorities = 10
 
+// activeMQDeliveries is how many redelivery policies the recipe has. STOMP cannot set one, so a
+// queue picks its own by its name.
+const activeMQDeliveries = 50
+
 var activeMQ = &dialect{
 	name:     "activemq",
 	server:   "ActiveMQ/",
@@ -28,13 +32,15 @@ var activeMQ = &dialect{
 			"producerFlowControl":              "true",
 			"memoryUsage":                      "70% of the heap",
 			"advisorySupport":                  "false",
+			"schedulerSupport":                 "true",
 			"useJmx":                           "false",
 		}
 	},
 	// It takes a connection's frames one at a time, and syncs for each that asks for a receipt.
 	transactions: true,
 	peeks:        true,
-	priorities:   jmsPriorities,
+	requeues:     true,
+	check:        within(jmsPriorities, activeMQDeliveries),
 	destination: func(q backends.Queue) string {
 		if isTopic(q) {
 			return "/topic/" + topicName(q)
@@ -51,16 +57,21 @@ var activeMQ = &dialect{
 
 // activeMQQueue names a subscription's queue so that the policies of activemq.xml apply to it.
 func activeMQQueue(q backends.Queue, subscription int) string {
-	name := plainDestination(q)
+	name := plainDestination(q) + ".plain"
 	if q.Priorities > 0 {
-		name += ".ranked"
-	} else if isTopic(q) {
-		name += ".plain"
+		name = plainDestination(q) + ".ranked"
 	}
-	if isTopic(q) {
-		name += fmt.Sprintf(".s%d.%s", subscription, topicPattern(q, subscription))
+	switch {
+	case isTopic(q):
+		return fmt.Sprintf("%s.s%d.%s", name, subscription, topicPattern(q, subscription))
+	case subscription == backends.DeadLetters:
+		return activeMQQueue(q, 0) + ".dead"
+	case q.MaxDeliveries > 0:
+		return fmt.Sprintf("%s.retries%d", name, q.MaxDeliveries-1)
+	case q.Priorities > 0:
+		return name
 	}
-	return name
+	return plainDestination(q)
 }
 
 func expiresAt(b wire.Buffer, q backends.Queue) wire.Buffer {
@@ -84,8 +95,8 @@ func describeActiveMQ(level backends.Durability) (backends.Capabilities, error) 
 			backends.ExactRouting:   virtualTopic,
 			backends.PatternRouting: virtualTopic,
 			backends.Priority:       backends.By("the priority header, and prioritizedMessages in the queue's policy"),
-			backends.Retry:          backends.Lacking("a STOMP NACK dead-letters at once; retries need the redelivery plugin and the scheduler"),
-			backends.DeadLetter:     backends.Lacking("a STOMP NACK dead-letters at once, not after a number of deliveries"),
+			backends.Retry:          backends.By("NACK, a second later, by the redelivery plugin; without that a NACK dead-letters at once"),
+			backends.DeadLetter:     backends.By("maximumRedeliveries of the redelivery plugin"),
 			backends.Expiry:         backends.By("the expires header"),
 			backends.Replay:         backends.Lacking("an acknowledged message is deleted"),
 			backends.Deduplication:  backends.Lacking("it detects duplicates by message id, which a STOMP client cannot set"),
@@ -105,7 +116,9 @@ func activeMQProgram(backends.Target) backends.Program {
 		Image: backends.Image{Name: "apache/activemq", Tag: "6.3.1", Home: "/opt/apache-activemq"},
 		Recipe: func(site backends.Site) backends.Recipe {
 			return backends.Recipe{
-				Files: map[string]string{"activemq.xml": backends.Render(activeMQConfig, site)},
+				Files: map[string]string{"activemq.xml": backends.Render(activeMQConfig, map[string]any{
+					"Site": site, "User": backends.User, "Deliveries": activeMQDeliveries,
+				})},
 				Command: site.Java(
 					"-cp", site.Config+":"+site.Home+"/lib/*:"+site.Home+"/lib/optional/*",
 					// The distribution logs through Log4j, which without a file of its own shows only errors.

@@ -24,7 +24,7 @@ var artemis = &dialect{
 	describe:    describeArtemis,
 	program:     artemisProgram,
 	configured:  artemisSettings,
-	priorities:  jmsPriorities,
+	check:       within(jmsPriorities, 0),
 	duplicateID: "_AMQ_DUPL_ID",
 	destination: func(q backends.Queue) string {
 		if isTopic(q) {

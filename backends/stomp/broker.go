@@ -4,27 +4,27 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"mqbench/backends"
+	"mqbench/backends/internal/link"
 	"mqbench/backends/stomp/wire"
 )
-
-const adminTimeout = 10 * time.Second
 
 type broker struct {
 	server   server
 	level    backends.Durability
 	external bool
-	// created has the names of the queues that this broker made and that outlive a restart.
+	// created has the names of the queues that this broker made.
 	created sync.Map
 }
 
 func connect(_ context.Context, t backends.Target, at backends.Endpoint) (backends.Broker, error) {
 	b := &broker{level: t.Durability, external: t.URL != "", server: server{
-		addresses: at.Addresses,
-		config:    wire.Config{VirtualHost: rootHost, Login: backends.User, Passcode: at.Password},
+		nodes:  &link.Nodes{Addresses: at.Addresses},
+		config: wire.Config{VirtualHost: rootHost, Login: backends.User, Passcode: at.Password},
 	}}
 	if b.external {
 		var err error
@@ -35,8 +35,8 @@ func connect(_ context.Context, t backends.Target, at backends.Endpoint) (backen
 	return b, nil
 }
 
-func (b *broker) Inspect(ctx context.Context, _ backends.Queue) (backends.Info, error) {
-	s, err := b.server.dial(ctx, adminTimeout)
+func (b *broker) Inspect(ctx context.Context, q backends.Queue) (backends.Info, error) {
+	s, err := b.server.dial(ctx, link.Patience)
 	if err != nil {
 		return backends.Info{}, err
 	}
@@ -56,6 +56,10 @@ func (b *broker) Inspect(ctx context.Context, _ backends.Queue) (backends.Info, 
 	info.Client["prefetch"] = "the server's default"
 	if header, _ := d.prefetch(backends.Tuning{}); header != "" {
 		info.Client["prefetch"] = header
+	}
+	for line := range strings.Lines(string(d.sendHeaders(nil, q, b.level))) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
+		info.Client[name] = value
 	}
 	if !b.external && d.configured != nil {
 		info.Broker = d.configured(b.level)
@@ -84,13 +88,13 @@ func (b *broker) Create(ctx context.Context, q backends.Queue) error {
 // create subscribes and leaves, which is the only way that STOMP has to make a queue. On most
 // servers that takes a message and puts it back, using up a delivery, so it is not done twice.
 func (b *broker) create(ctx context.Context, q backends.Queue) error {
-	s, err := b.server.dial(ctx, adminTimeout)
+	s, err := b.server.dial(ctx, link.Patience)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	if q.Priorities > s.dialect.priorities {
-		return backends.Unsupported("needs %d priorities: the broker has %d", q.Priorities, s.dialect.priorities)
+	if err := s.dialect.check(q); err != nil {
+		return err
 	}
 	if _, done := b.created.Load(q.Name); !done || s.dialect.peeks {
 		least := backends.Tuning{Prefetch: 1}
@@ -109,7 +113,7 @@ func (b *broker) create(ctx context.Context, q backends.Queue) error {
 
 // subscribeFrame starts a SUBSCRIBE.
 func (b *broker) subscribeFrame(s *session, q backends.Queue, subscription int, tuning backends.Tuning) wire.Buffer {
-	frame := wire.Buffer{}.Start("SUBSCRIBE").Number("id", uint64(subscription)).Header("ack", "client")
+	frame := wire.Buffer{}.Start("SUBSCRIBE").Header("id", strconv.Itoa(subscription)).Header("ack", "client")
 	if header, value := s.dialect.prefetch(tuning); header != "" {
 		frame = frame.Number(header, uint64(value))
 	}
@@ -128,9 +132,9 @@ func (b *broker) Remove(ctx context.Context, q backends.Queue) error {
 
 // remove has a session of its own, which a message of the deleted queue may still break.
 func (b *broker) remove(ctx context.Context, q backends.Queue, subscription int) error {
-	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
+	ctx, cancel := context.WithTimeout(ctx, link.Patience)
 	defer cancel()
-	s, err := b.server.dial(ctx, adminTimeout)
+	s, err := b.server.dial(ctx, link.Patience)
 	if err != nil {
 		return err
 	}

@@ -34,9 +34,6 @@ type message struct {
 func (b *broker) Consumer(
 	ctx context.Context, q backends.Queue, subscription int, tuning backends.Tuning,
 ) (backends.Consumer, error) {
-	if subscription == backends.DeadLetters {
-		return nil, backends.Unsupported("STOMP cannot give a queue dead letters of its own")
-	}
 	s, err := b.server.dial(ctx, tuning.Timeout)
 	if err != nil {
 		return nil, err

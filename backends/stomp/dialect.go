@@ -25,11 +25,11 @@ type dialect struct {
 	peeks bool
 	// requeues means that a NACK has the message delivered again.
 	requeues bool
-	// priorities is the number of levels on offer.
-	priorities int
 	// duplicateID is the header by which the broker knows a message that it has seen.
 	duplicateID string
 
+	// check refuses a queue that is past the limits of a feature.
+	check func(backends.Queue) error
 	// destination is where to send. A routed message's route follows it.
 	destination func(backends.Queue) string
 	// sendHeaders adds what every SEND of a producer carries.
@@ -72,12 +72,33 @@ var generic = &dialect{
 			Features: features,
 		}, nil
 	},
+	check: func(q backends.Queue) error {
+		if needs := q.Needs(); len(needs) > 0 {
+			return backends.Unsupported("needs %s, which STOMP leaves to the server", needs[0])
+		}
+		return nil
+	},
 	destination: plainDestination,
 	sendHeaders: func(b wire.Buffer, _ backends.Queue, _ backends.Durability) wire.Buffer { return b },
 	subscribe: func(b wire.Buffer, q backends.Queue, _ int, _ backends.Durability) wire.Buffer {
 		return b.Header("destination", plainDestination(q))
 	},
 	prefetch: func(backends.Tuning) (string, int) { return "", 0 },
+}
+
+// within makes a check for the most priorities and deliveries that a broker can be asked for.
+func within(priorities, deliveries int) func(backends.Queue) error {
+	return func(q backends.Queue) error {
+		switch {
+		case q.Priorities > priorities:
+			return backends.Unsupported("needs %d priorities: the broker has %d", q.Priorities, priorities)
+		case q.MaxDeliveries > deliveries:
+			return backends.Unsupported("needs dead letters after %d deliveries: the most is %d", q.MaxDeliveries, deliveries)
+		case q.MaxDeliveries > 0 && q.Routed():
+			return backends.Unsupported("needs dead letters on a routed queue, which this backend does not set up")
+		}
+		return nil
+	}
 }
 
 func plainDestination(q backends.Queue) string { return "/queue/" + q.Name }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"mqbench/backends"
 	"mqbench/backends/stomp/wire"
@@ -14,7 +15,8 @@ const (
 	// transactionBytes bounds what a broker must hold in memory before it can commit.
 	transactionBytes = 4 << 20
 	// flushBytes lets the broker start on a batch while the rest is being encoded.
-	flushBytes = 64 << 10
+	flushBytes     = 64 << 10
+	partingTimeout = time.Second
 )
 
 // producer writes from the dispatcher's one worker, and reads receipts on a goroutine of its own.
@@ -137,9 +139,14 @@ func (p *producer) fail(err error) {
 	}
 }
 
+// Close takes its leave if that is quick. Artemis can stall its other clients for seconds when a
+// receipt meets a closed socket.
 func (p *producer) Close() error {
+	defer time.AfterFunc(partingTimeout, p.session.Close).Stop()
 	p.receipts.stop(context.Canceled)
-	p.session.Close()
+	err := p.Dispatcher.Close()
+	// The reader expects no such receipt, so it ends there and closes the session.
+	_ = p.session.Write(wire.Buffer{}.Start("DISCONNECT").Header("receipt", "last").End(), 0)
 	p.reader.Wait()
-	return p.Dispatcher.Close()
+	return err
 }

@@ -14,11 +14,8 @@ var rabbitMQ = &dialect{
 	server:   "RabbitMQ/",
 	describe: describeRabbitMQ,
 	program:  func(backends.Target) backends.Program { return rabbitmq.STOMPProgram() },
-	configured: func(level backends.Durability) map[string]string {
-		return map[string]string{"x-queue-type": queueType(level)}
-	},
-	requeues:   true,
-	priorities: math.MaxUint8,
+	requeues: true,
+	check:    within(math.MaxUint8, 0),
 	destination: func(q backends.Queue) string {
 		if isTopic(q) {
 			return "/topic/" + topicName(q)

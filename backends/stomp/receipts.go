@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"mqbench/backends"
+	"mqbench/backends/internal/link"
 	"mqbench/backends/stomp/wire"
 )
 
@@ -70,24 +71,19 @@ func (r *receipts) failure() error {
 
 // read confirms messages until the connection ends, neighbours that arrive together as one range.
 func (r *receipts) read(conn *wire.Conn) error {
-	for {
-		var first uint64
-		var count int
+	for confirms := (link.Confirms{Sink: r.sink}); ; {
 		frame, err := conn.Next(context.Background())
 		for ; frame != nil; frame, err = conn.Buffered() {
-			id, n := r.take(frame)
+			first, n := r.take(frame)
 			if n == 0 {
 				err = fmt.Errorf("the STOMP server sent a %s frame that nothing asked for", frame.Command)
 				break
 			}
-			if id != first+uint64(count) {
-				r.confirm(first, count)
-				first, count = id, 0
+			for i := range uint64(n) {
+				confirms.Add(first+i, nil)
 			}
-			count += n
 		}
-		r.confirm(first, count)
-		if err != nil {
+		if confirms.Flush(); err != nil {
 			return err
 		}
 	}
@@ -106,10 +102,4 @@ func (r *receipts) take(frame *wire.Frame) (first uint64, n int) {
 		r.changed.Broadcast()
 	}
 	return first, n
-}
-
-func (r *receipts) confirm(first uint64, n int) {
-	if n > 0 {
-		r.sink.Settle(first, n, nil)
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mqbench/backends"
+	"mqbench/backends/internal/link"
 	"mqbench/backends/stomp/wire"
 )
 
@@ -24,26 +25,15 @@ type session struct {
 func (s server) dial(ctx context.Context, timeout time.Duration) (*session, error) {
 	config := s.config
 	config.Timeout = timeout
-	var failures error
-	for i, address := range s.addresses {
-		share := timeout
-		if deadline, ok := ctx.Deadline(); ok {
-			// A silent host must leave time for the others.
-			share = time.Until(deadline) / time.Duration(len(s.addresses)-i)
+	// Hosts need not share their queues, so all queues keep to the same one.
+	return link.Dial(ctx, s.nodes, "", func(ctx context.Context, node int) (*session, error) {
+		conn, err := wire.Dial(ctx, s.nodes.Addresses[node], config)
+		if err != nil {
+			return nil, classify(err)
 		}
-		attempt, cancel := context.WithTimeout(ctx, share)
-		conn, err := wire.Dial(attempt, address, config)
-		cancel()
-		if err == nil {
-			d, version := recognise(conn.Server)
-			return &session{Conn: conn, dialect: d, version: version, timeout: timeout}, nil
-		}
-		if err = classify(err); errors.Is(err, backends.ErrDenied) {
-			return nil, err
-		}
-		failures = errors.Join(failures, err)
-	}
-	return nil, failures
+		d, version := recognise(conn.Server)
+		return &session{Conn: conn, dialect: d, version: version, timeout: timeout}, nil
+	})
 }
 
 // request ends the last of the frames with a receipt header, sends them and waits for the receipt.
