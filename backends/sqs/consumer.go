@@ -83,9 +83,11 @@ func (c *consumer) update(change func()) {
 		receipts := c.acknowledged[:n]
 		c.acknowledged = c.acknowledged[n:]
 		c.inBackground(func() error {
-			err := c.delete(c.life, receipts)
+			if err := c.delete(c.life, receipts); err != nil {
+				return err
+			}
 			c.update(func() { c.deletes, c.room = c.deletes-1, c.room+n })
-			return err
+			return nil
 		})
 	}
 	for ; c.polls < c.wantedPolls && c.room >= c.entries && !c.closing; c.polls++ {
@@ -201,11 +203,13 @@ func (c *consumer) Close() error {
 	defer time.AfterFunc(closeTimeout, func() { c.end(errors.New("SQS did not answer while closing")) }).Stop()
 	c.update(func() { c.closing = true })
 	c.requests.Wait()
+	if c.deletes+len(c.acknowledged) > 0 {
+		return context.Cause(c.life)
+	}
 	held := slices.DeleteFunc(c.inHand, func(receipt *string) bool { return receipt == nil })
 	for _, m := range c.ready {
 		held = append(held, m.ReceiptHandle)
 	}
-	err := context.Cause(c.life)
 	slots := make(chan struct{}, c.concurrency)
 	for receipts := range slices.Chunk(held, maxEntries) {
 		if slots <- struct{}{}; c.life.Err() != nil {
@@ -218,7 +222,7 @@ func (c *consumer) Close() error {
 		})
 	}
 	c.requests.Wait()
-	return err
+	return nil
 }
 
 func (c *consumer) Abort() {
