@@ -76,7 +76,6 @@ func (w *Workload) completeConsumers() {
 	}
 }
 
-// complete keeps a class's fixed time of 0, which replaces the workload's handler.
 func (h Handler) complete() Handler {
 	if h.Mean > 0 {
 		h.Distribution = cmp.Or(h.Distribution, "fixed")

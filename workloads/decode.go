@@ -11,6 +11,8 @@ import (
 	"unicode"
 )
 
+const maxNameBytes = 500
+
 // DecodeFile reads a YAML file into a struct by the rules of suite files: the same numbers, units,
 // ${ENV} and limits, and errors with file, line and the nearest valid key. Keys that the file lacks
 // keep their values.
@@ -109,10 +111,15 @@ func (d *decoder) decodeScalar(n *node, v reflect.Value, f field, label string) 
 	return nil
 }
 
-// decodeList takes a single value for a list of one, and none for an empty list.
+// isNone reports whether the node is the word for an empty list. In a list of texts it is a text.
+func (n *node) isNone(list reflect.Type) bool {
+	return plain(n.text) == "none" && list.Elem().Kind() == reflect.Struct
+}
+
+// decodeList takes a single value for a list of one.
 func (d *decoder) decodeList(n *node, v reflect.Value, f field, label string) error {
 	items := n.items
-	if n.kind == mapNode || n.kind == scalarNode && plain(n.text) != "none" {
+	if n.kind == mapNode || n.kind == scalarNode && !n.isNone(v.Type()) {
 		items = []*node{n}
 	}
 	v.SetZero()
@@ -194,6 +201,10 @@ func (d *decoder) decodeField(n *node, parent reflect.Value, f field, label stri
 	if err := d.decode(n, v, f, label); err != nil {
 		return err
 	}
+	if class, ok := parent.Addr().Interface().(*Class); ok && f.key == "handler" {
+		// Even a time of 0 must differ from no handler, which inherits the workload's.
+		class.Handler.Distribution = cmp.Or(class.Handler.Distribution, "fixed")
+	}
 	if (f.key == "name" || f.key == "label") && v.Kind() == reflect.String {
 		if name := v.String(); len(name) > maxNameBytes || strings.ContainsFunc(name, unicode.IsControl) {
 			return failAt(n.where, "%s: must be one line of at most %d bytes", label, maxNameBytes)
@@ -201,8 +212,6 @@ func (d *decoder) decodeField(n *node, parent reflect.Value, f field, label stri
 	}
 	return nil
 }
-
-const maxNameBytes = 500
 
 func join(prefix, key string) string { return strings.TrimPrefix(prefix+"."+key, ".") }
 

@@ -13,13 +13,10 @@ import (
 // addWorkloads puts the flags over one workload of the file, and adds each point of its sweep.
 func (b *builder) addWorkloads(written settings, where string) error {
 	all := written.under(b.flags)
-	if err := all.checkExclusions(); err != nil {
+	if err := all.check(); err != nil {
 		return err
 	}
-	if len(b.suite.Workloads) == maxPoints {
-		return failAt(where, "over the limit of %d workloads", maxPoints)
-	}
-	points, err := all.points(maxPoints - len(b.suite.Workloads))
+	points, err := all.points(len(b.suite.Workloads), where)
 	if err != nil {
 		return err
 	}
@@ -75,7 +72,7 @@ func (d *decoder) decodeWorkload(n *node, into *Workload) error {
 	}
 	all, err := d.readSettings(n, reflect.TypeFor[Workload]())
 	if err == nil {
-		err = all.checkExclusions()
+		err = all.check()
 	}
 	if err == nil {
 		*into, err = d.workloadAt(all)

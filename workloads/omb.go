@@ -80,7 +80,10 @@ func (b *builder) readOMB(root *node) error {
 	if err := o.mapPayload(); err != nil {
 		return err
 	}
-	return b.addWorkloads(o.settings, root.where)
+	if err := b.addWorkloads(o.settings, root.where); err != nil {
+		return fmt.Errorf("%w (flags override the file)", err)
+	}
+	return nil
 }
 
 func (o *ombImport) note(format string, args ...any) {

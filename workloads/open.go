@@ -126,7 +126,7 @@ func (b *builder) addTargets(n *node) error {
 	if err != nil {
 		return err
 	}
-	points, err := all.points(maxPoints - len(b.suite.Targets))
+	points, err := all.points(len(b.suite.Targets), n.where)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -12,7 +13,7 @@ type Override struct {
 	// Key is a workload's key as in a suite file, such as rate or client.batch. Several overrides of
 	// a list, such as faults, add up. Of any other key, the last wins.
 	Key string
-	// Value is text. It is read as YAML if it starts with [ or {. The word none empties a list.
+	// Value is text. It is read as YAML if it starts with [ or {. For faults, none removes them.
 	Value string
 	// Flag names the override in errors.
 	Flag string
@@ -35,20 +36,10 @@ func readOverrides(overrides []Override) (settings, error) {
 				e.value.items = append(earlier.value.items, e.value.items...)
 			}
 			// Two flags that exclude each other both stay, to be refused.
-			all = append(all.without(one[i].path), one[i])
+			all = append(slices.DeleteFunc(all, func(s setting) bool { return s.path == one[i].path }), one[i])
 		}
 	}
 	return all, nil
-}
-
-func (s settings) without(path string) settings {
-	var kept settings
-	for _, one := range s {
-		if one.path != path {
-			kept = append(kept, one)
-		}
-	}
-	return kept
 }
 
 func (o Override) entry() (entry, error) {
@@ -60,7 +51,7 @@ func (o Override) entry() (entry, error) {
 	case !known || isScalar(leaf):
 	case strings.HasPrefix(o.Value, "[") || strings.HasPrefix(o.Value, "{"):
 		e.value, err = parse(where, []byte(o.Value))
-	case leaf.Kind() == reflect.Slice && plain(o.Value) != "none":
+	case leaf.Kind() == reflect.Slice && !e.value.isNone(leaf):
 		e.value = &node{kind: listNode, items: []*node{e.value}, where: where}
 	}
 	if err == nil && path == "samples" {

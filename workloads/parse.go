@@ -80,6 +80,10 @@ func syntaxError(name string, data []byte, err error) error {
 	switch {
 	case strings.Contains(cause, "UTF-8"):
 		cause += "; save the file as UTF-8"
+	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("```")):
+		cause += "; remove the Markdown fence (```)"
+	case bytes.ContainsRune(data, '\u00a0'):
+		cause += "; the file has no-break spaces (U+00A0), which are not spaces to YAML"
 	case strings.Contains(cause, "expected ','") && bracedEnv.Match(data):
 		cause += "; inside [ ] or { }, a value with ${NAME} needs quotes"
 	case strings.Contains(cause, "cannot start any token") && indentingTab.Match(data):
@@ -114,7 +118,7 @@ func (r *resolver) resolve(y *yaml.Node) (*node, error) {
 		return anchor.node, nil
 	}
 	if y.Style&yaml.TaggedStyle != 0 && y.Tag != "!!str" {
-		return nil, failAt(r.where(y), "the tag %s has no meaning here; quote text that starts with !", y.Tag)
+		return nil, failAt(r.where(y), "a YAML tag has no meaning here; quote text that starts with !")
 	}
 	before := r.bytes
 	r.bytes += Size(nodeBytes + len(y.Value))

@@ -10,7 +10,7 @@ import (
 
 const (
 	redacted   = "xxxxx"
-	secretWord = `(?:pass|pwd|secret|token|credential|signature|authorization|(?:api|access)[_-]?key)`
+	secretWord = `(?:pass(?:w|phrase|code|\b)|pwd|secret|token|credential|signature|authorization|(?:api|access)[_-]?key)`
 )
 
 var (

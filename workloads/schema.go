@@ -69,7 +69,9 @@ func structSchema(t reflect.Type) object {
 			property["description"] = "In place of " + both.low + " and " + both.high + "."
 			properties[both.key] = property
 		}
-		if f.required && f.key != both.low && f.key != both.high {
+		// A workload's handler.mean or keys.count may come from its defaults or its sweep.
+		inheritable := t == reflect.TypeFor[Handler]() || t == reflect.TypeFor[Keys]()
+		if f.required && !inheritable && f.key != both.low && f.key != both.high {
 			required = append(required, f.key)
 		}
 	}

@@ -30,6 +30,8 @@ var exclusions = map[string][]string{
 	"duration": {"count"}, "count": {"duration"},
 }
 
+var prerequisites = map[string]string{"keys.distribution": "keys.count", "handler.distribution": "handler.mean"}
+
 // readSettings flattens the keys of a workload or target. Those under sweep come last.
 func (d *decoder) readSettings(short *node, t reflect.Type) (settings, error) {
 	n, err := d.longhand(short, t)
@@ -138,8 +140,13 @@ func (s settings) under(higher settings) settings {
 	return append(kept, higher...)
 }
 
-func (s settings) checkExclusions() error {
+// check finds keys that exclude each other, or lack a prerequisite.
+func (s settings) check() error {
 	for _, one := range s {
+		needed := prerequisites[one.path]
+		if needed != "" && !slices.ContainsFunc(s, func(other setting) bool { return within(needed, other.path) }) {
+			return failAt(one.where, "%s needs %s", one.path, needed)
+		}
 		if other, both := s.find(exclusions[one.path]...); both {
 			return failAt(other.where, "%s does not mix with %s (%s); give one of them", other.path, one.path, one.where)
 		}

@@ -34,7 +34,7 @@ func (d *decoder) longhand(n *node, t reflect.Type) (*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		return faultKeys(&node{text: text, where: n.where, verbatim: true})
+		return faultKeys(&node{text: text, where: n.where, verbatim: true}, n.text)
 	case t == reflect.TypeFor[Target]():
 		backend, address, external := strings.Cut(n.text, "=")
 		if external && !strings.Contains(backend, ":") {
@@ -45,21 +45,21 @@ func (d *decoder) longhand(n *node, t reflect.Type) (*node, error) {
 	return n, nil
 }
 
-// faultKeys reads KIND@TIME[,KEY=VALUE]...
-func faultKeys(n *node) (*node, error) {
+// faultKeys reads KIND@TIME[,KEY=VALUE]... Errors show it as written, before ${ENV} was substituted.
+func faultKeys(n *node, written string) (*node, error) {
 	parts := strings.Split(n.text, ",")
 	kind, at, ok := strings.Cut(parts[0], "@")
 	if !ok && strings.Contains(parts[0], "=") {
-		return nil, fmt.Errorf("%q is part of a fault; between brackets, a fault with commas needs quotes", n.text)
+		return nil, fmt.Errorf("%q is part of a fault; between brackets, a fault with commas needs quotes", written)
 	}
 	if !ok {
-		return nil, fmt.Errorf("%q is not KIND@TIME, such as kill@5s", n.text)
+		return nil, fmt.Errorf("%q is not KIND@TIME, such as kill@5s", written)
 	}
 	keys := (&node{where: n.where}).with("kind", n.scalar(kind)).with("at", n.scalar(at))
 	for _, part := range parts[1:] {
 		key, value, ok := strings.Cut(part, "=")
 		if !ok || keys.get(key) != nil || len(parts) > 10 {
-			return nil, fmt.Errorf("%q must go on with KEY=VALUE, each key once, such as kill@5s,for=2s,node=leader", n.text)
+			return nil, fmt.Errorf("%q must go on with KEY=VALUE, each key once, such as kill@5s,for=2s,node=leader", written)
 		}
 		keys = keys.with(strings.TrimSpace(key), n.scalar(value))
 	}

@@ -14,14 +14,20 @@ const maxPoints = 1000
 
 // points returns the cartesian product of the swept settings, in which the last varies fastest.
 // In each point a swept setting holds one value.
-func (s settings) points(room int) ([]settings, error) {
+func (s settings) points(earlier int, where string) ([]settings, error) {
+	count := 1
+	for _, axis := range s {
+		if axis.swept {
+			count = min(count*len(axis.value.items), maxPoints+1)
+		}
+	}
+	if earlier+count > maxPoints {
+		return nil, failAt(where, "with sweeps expanded, the list is over the limit of %d entries", maxPoints)
+	}
 	points := []settings{s}
 	for i, axis := range s {
 		if !axis.swept {
 			continue
-		}
-		if len(points)*len(axis.value.items) > room {
-			return nil, failAt(axis.where, "sweeps make more than the limit of %d points", maxPoints)
 		}
 		var product []settings
 		for _, point := range points {

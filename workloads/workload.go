@@ -107,7 +107,7 @@ type WeightedSize struct {
 
 // Keys says how messages are keyed. A Count of 0 means not at all.
 type Keys struct {
-	Count int `yaml:"count" max:"1000000" help:"The number of distinct keys."`
+	Count int `yaml:"count,required" max:"1000000" help:"The number of distinct keys."`
 	// Distribution is uniform, zipf or round-robin.
 	Distribution string `yaml:"distribution,omitempty" oneof:"uniform zipf round-robin" help:"How keys are drawn."`
 }
@@ -116,7 +116,7 @@ type Keys struct {
 type Handler struct {
 	// Distribution is fixed, uniform (0 to twice the mean), exponential or lognormal.
 	Distribution string        `yaml:"distribution,omitempty" oneof:"fixed uniform exponential lognormal" help:"How the time varies."`
-	Mean         time.Duration `yaml:"mean" max:"1h" help:"The mean time."`
+	Mean         time.Duration `yaml:"mean,required" max:"1h" help:"The mean time."`
 }
 
 // Class is a share of the messages that is treated, and timed, apart.
