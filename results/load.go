@@ -49,6 +49,12 @@ func decode(data []byte) (*Run, error) {
 	}
 	var run Run
 	err := json.Unmarshal(data, &run)
+	if err != nil {
+		// A value that cannot be read may have ended the decoding before it came to the version.
+		_ = json.Unmarshal(data, &struct {
+			Version *int `json:"format_version"`
+		}{&run.FormatVersion})
+	}
 	var syntax *json.SyntaxError
 	var mistyped *json.UnmarshalTypeError
 	switch {

@@ -88,3 +88,21 @@ func TestRatioIntervalCoversTheTruth(t *testing.T) {
 		t.Errorf("the 95%% interval held the true ratio in %d of %d pairs", covered, pairs)
 	}
 }
+
+// With one figure there is no correction to hide behind.
+func TestFalseAlarmsOnASingleFigure(t *testing.T) {
+	const pairs = 500
+	random := rand.New(rand.NewPCG(4, 4))
+	for _, n := range append(noises, noise{name: "exponential, 100%", draw: func(r *rand.Rand) float64 { return 1 + r.ExpFloat64() }}) {
+		alarms := 0
+		for range pairs {
+			if compare(t, noisyRun(random, n, 1, 5, 1), noisyRun(random, n, 1, 5, 1)).Exit != results.ExitOK {
+				alarms++
+			}
+		}
+		t.Logf("%s: %d false alarms in %d pairs", n.name, alarms, pairs)
+		if alarms > pairs/20 {
+			t.Errorf("%s: more than 5%% of unchanged pairs alarm", n.name)
+		}
+	}
+}
