@@ -17,11 +17,14 @@ import (
 func (b *broker) Inspect(ctx context.Context, q backends.Queue) (backends.Info, error) {
 	info := backends.Info{Client: map[string]string{
 		"library":         "nats.go " + nats.Version,
-		"publish":         "asynchronous, each message acknowledged",
+		"publish":         "async",
 		"consume":         "pull, renewed at half the prefetch",
 		"max_pull_bytes":  strconv.Itoa(maxPullBytes),
 		"allow_reconnect": "false",
 	}}
+	if atomicBatches(b.target, q) {
+		info.Client["publish"] = "atomic"
+	}
 	err := b.administer(ctx, q, b.login, func(ctx context.Context, s *session) error { return readQueue(ctx, s, q, &info) })
 	if err != nil || info.Durability == backends.None || b.target.URL != "" {
 		return info, err

@@ -10,7 +10,15 @@ var Backend = backends.Backend{
 	Schemes: []string{"nats", "tls"},
 	Options: []backends.Option{
 		{
-			Name: "max_message_mib", Default: "1", Check: backends.IntBetween(1, 31),
+			Name: "publish", Default: "auto", Values: []string{"auto", "async", "atomic"},
+			Help: "async acknowledges each message, atomic each batch; auto is atomic where that saves an fsync per message",
+		},
+		{
+			Name: "retention", Default: "auto", Values: []string{"auto", "limits"},
+			Help: "auto deletes what is acknowledged, as a queue does; limits keeps it, as a log does",
+		},
+		{
+			Name: "max-message-mib", Default: "1", Check: backends.IntBetween(1, 31),
 			Help: "max_payload of a server that mqbench starts, in MiB",
 		},
 	},
@@ -19,7 +27,7 @@ var Backend = backends.Backend{
 	Connect:  connect,
 }
 
-func maxPayload(t backends.Target) int { return t.Options.Int("max_message_mib") << 20 }
+func maxPayload(t backends.Target) int { return t.Options.Int("max-message-mib") << 20 }
 
 func describe(t backends.Target) (backends.Capabilities, error) {
 	if t.Nodes != 1 && t.Nodes != 3 {
@@ -39,6 +47,9 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 			backends.Deduplication:  backends.By("Nats-Msg-Id, within the stream's duplicate_window"),
 			backends.Headers:        backends.By("message headers"),
 		},
+	}
+	if t.Options["publish"] == "atomic" {
+		c.Features[backends.Deduplication] = backends.Lacking("one duplicate fails a whole atomic batch; use publish=async")
 	}
 	if t.URL == "" {
 		c.MaxMessageBytes = maxPayload(t)

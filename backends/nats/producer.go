@@ -28,10 +28,17 @@ func (b *broker) Producer(ctx context.Context, q backends.Queue, tuning backends
 		if err != nil {
 			return nil, err
 		}
+		// An older server ignores the setting, and would store a batch's messages without confirming them.
+		if atomicBatches(b.target, q) && !info.Config.AllowAtomicPublish {
+			return nil, backends.Unsupported("publish=atomic needs NATS 2.12 or later")
+		}
 		return info.Cluster, nil
 	})
 	if err != nil {
 		return nil, err
+	}
+	if atomicBatches(b.target, q) {
+		return newAtomicProducer(s, q, tuning, sink), nil
 	}
 	confirmer, err := startConfirmer(s, tuning, sink)
 	if err != nil {
@@ -63,6 +70,12 @@ func (p *producer) publish(m *backends.Message) error {
 	if m.ID == "" && len(m.Headers) == 0 {
 		return p.conn.PublishRequest(subject(p.queue, m.Route), string(p.reply), m.Body)
 	}
+	translated := translate(p.queue, m)
+	translated.Reply = string(p.reply)
+	return p.conn.PublishMsg(translated)
+}
+
+func translate(q backends.Queue, m *backends.Message) *nats.Msg {
 	header := nats.Header{}
 	if m.ID != "" {
 		header.Set(jetstream.MsgIDHeader, m.ID)
@@ -70,7 +83,7 @@ func (p *producer) publish(m *backends.Message) error {
 	for _, h := range m.Headers {
 		header.Add(h.Name, h.Value)
 	}
-	return p.conn.PublishMsg(&nats.Msg{Subject: subject(p.queue, m.Route), Reply: string(p.reply), Header: header, Data: m.Body})
+	return &nats.Msg{Subject: subject(q, m.Route), Header: header, Data: m.Body}
 }
 
 func (p *producer) Close() error {

@@ -29,11 +29,12 @@ func (b *broker) streamConfig(q backends.Queue) jetstream.StreamConfig {
 	config := jetstream.StreamConfig{
 		Name: q.Name, Subjects: []string{subject(q, ">")}, Replicas: b.target.Nodes, MaxAge: q.Expiry,
 		Storage: jetstream.FileStorage, Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew,
+		AllowAtomicPublish: atomicBatches(b.target, q),
 	}
 	if b.target.Durability == backends.None {
 		config.Storage = jetstream.MemoryStorage
 	}
-	if q.Retain {
+	if q.Retain || b.target.Options["retention"] == "limits" {
 		config.Retention = jetstream.LimitsPolicy
 	} else if q.Routed() || len(q.Subscriptions) > 1 {
 		config.Retention = jetstream.InterestPolicy

@@ -81,10 +81,15 @@ func (b *broker) Inspect(ctx context.Context, q backends.Queue) (backends.Info, 
 	if b.target.URL == "" {
 		info.Broker["max_message_size"] = strconv.Itoa(maxMessageBytes(b.target))
 		info.Broker["erlang_schedulers"] = "+stbt u +sbwt none"
-	} else if b.target.Nodes > 1 {
-		info.Durability = "" // A smaller cluster gives fewer members without a word.
 	}
-	return info, err
+	if err != nil || b.target.Nodes == 1 {
+		return info, err
+	}
+	if b.target.URL != "" {
+		info.Durability = "" // A smaller cluster gives fewer members without a word.
+		return info, nil
+	}
+	return info, b.checkMembers(ctx, q)
 }
 
 func (b *broker) clientSettings() map[string]string {

@@ -40,18 +40,35 @@ func (b *broker) Leader(ctx context.Context, q backends.Queue) (int, error) {
 	if b.target.URL != "" {
 		return 0, backends.Unsupported("AMQP does not tell which node of an external cluster leads a queue")
 	}
-	return link.Dial(ctx, &b.nodes, q.Name, func(ctx context.Context, node int) (int, error) {
-		var queue struct {
-			Leader string
-			Online []string
-		}
-		if err := b.get(ctx, node, "queues/%2F/"+queueName(q, 0), &queue); err != nil {
-			return 0, err
-		}
-		if !slices.Contains(queue.Online, queue.Leader) {
-			return 0, errors.New("the queue has no leader")
-		}
-		return nodeIndex(queue.Leader)
+	group, err := b.raftGroup(ctx, q)
+	if err != nil {
+		return 0, err
+	}
+	if !slices.Contains(group.Online, group.Leader) {
+		return 0, errors.New("the queue has no leader")
+	}
+	return nodeIndex(group.Leader)
+}
+
+// checkMembers fails for a queue with fewer replicas than were asked for.
+func (b *broker) checkMembers(ctx context.Context, q backends.Queue) error {
+	group, err := b.raftGroup(ctx, q)
+	if err == nil && len(group.Members) != b.target.Nodes {
+		return fmt.Errorf("the queue has %d of %d members", len(group.Members), b.target.Nodes)
+	}
+	return err
+}
+
+// raftGroup holds the node names of a quorum queue.
+type raftGroup struct {
+	Leader          string
+	Members, Online []string
+}
+
+func (b *broker) raftGroup(ctx context.Context, q backends.Queue) (raftGroup, error) {
+	return link.Dial(ctx, &b.nodes, q.Name, func(ctx context.Context, node int) (group raftGroup, err error) {
+		err = b.get(ctx, node, "queues/%2F/"+queueName(q, 0), &group)
+		return group, err
 	})
 }
 

@@ -18,7 +18,7 @@ var Backend = backends.Backend{
 			Help: "the queue type; auto is quorum when synced or replicated, and otherwise classic",
 		},
 		{
-			Name: "max_message_mib", Default: strconv.Itoa(MaxMessageBytes >> 20), Check: backends.IntBetween(1, 512),
+			Name: "max-message-mib", Default: strconv.Itoa(MaxMessageBytes >> 20), Check: backends.IntBetween(1, 512),
 			Help: "max_message_size of a broker that mqbench starts, in MiB",
 		},
 	},
@@ -42,7 +42,7 @@ func queueType(t backends.Target) string {
 	return classic
 }
 
-func maxMessageBytes(t backends.Target) int { return t.Options.Int("max_message_mib") << 20 }
+func maxMessageBytes(t backends.Target) int { return t.Options.Int("max-message-mib") << 20 }
 
 func describe(t backends.Target) (backends.Capabilities, error) {
 	if err := offered(t); err != nil {
