@@ -61,33 +61,36 @@ func (c *Comparison) decide() {
 		floor = max(floor, min(1, change.P*float64(len(tested)-i)))
 		change.P = floor
 	}
-	for i := range c.Changes {
-		c.Changes[i].rule(c.Tolerance, alpha/float64(max(c.Tested, 1)))
+	for i, change := range c.Changes {
+		c.Changes[i].Ruling, c.Changes[i].Needed = change.rule(c.Tolerance, alpha/float64(max(c.Tested, 1)))
 	}
 }
 
-func (c *Change) rule(tolerance, level float64) {
-	// harm is the share by which a ratio is worse than the baseline.
-	harm := func(ratio float64) float64 {
-		if c.Metric.HigherIsBetter {
-			return 1 - ratio
-		}
-		return ratio - 1
+// Worse reports whether the figure moved the wrong way, by however little.
+func (c Change) Worse() bool { return c.harm(c.Ratio) > 0 }
+
+// harm is the share by which a ratio is worse than the baseline.
+func (c Change) harm(ratio float64) float64 {
+	if c.Metric.HigherIsBetter {
+		return 1 - ratio
 	}
+	return ratio - 1
+}
+
+func (c Change) rule(tolerance, level float64) (ruling Ruling, needed int) {
 	few := min(c.Base.Trials, c.Next.Trials) < GateTrials
-	worse, better := harm(c.Ratio) > tolerance, harm(c.Ratio) < -tolerance
+	worse, better := c.harm(c.Ratio) > tolerance, c.harm(c.Ratio) < -tolerance
 	switch {
 	case worse && c.P <= alpha:
-		c.Ruling = Regressed
-	case !c.Tested || few && max(harm(c.Low), harm(c.High)) > tolerance:
-		c.Ruling, c.Needed = TooFewTrials, GateTrials
+		return Regressed, 0
+	case !c.Tested || few && max(c.harm(c.Low), c.harm(c.High)) > tolerance:
+		return TooFewTrials, GateTrials
 	case better && c.P <= alpha:
-		c.Ruling = Improved
+		return Improved, 0
 	case worse || better:
-		c.Ruling, c.Needed = Unclear, c.test.needed(level)
-	default:
-		c.Ruling = Tolerated
+		return Unclear, c.test.needed(level)
 	}
+	return Tolerated, 0
 }
 
 func (c *Comparison) addReasons(e *exit) {
@@ -95,7 +98,7 @@ func (c *Comparison) addReasons(e *exit) {
 	for _, change := range c.Changes {
 		switch change.Ruling {
 		case Regressed:
-			e.add(ExitBroken, change.describe())
+			e.add(ExitBroken, "regression in "+change.String())
 		case TooFewTrials:
 			short, fewest = short+1, min(fewest, change.Base.Trials, change.Next.Trials)
 		}
@@ -106,12 +109,19 @@ func (c *Comparison) addReasons(e *exit) {
 	}
 }
 
-func (c Change) describe() string {
-	key := groupKey{c.Target, c.Workload}
+// Label is the target's label, and says so if it is an emulator's.
+func (c Change) Label() string {
 	if c.Emulator {
-		key.target += " (emulator)"
+		return c.Target + " (emulator)"
 	}
-	return fmt.Sprintf("%s regressed: %s went from %s to %s, %s (%s to %s)", key, c.Metric.Title,
-		c.Metric.Format(c.Base.Median), c.Metric.Format(c.Next.Median),
-		FormatChange(c.Ratio), FormatChange(c.Low), FormatChange(c.High))
+	return c.Target
+}
+
+// Interval gives "+21.0% to +39.5%", for a change that was Tested.
+func (c Change) Interval() string { return FormatChange(c.Low) + " to " + FormatChange(c.High) }
+
+// String describes a change that was Tested.
+func (c Change) String() string {
+	return fmt.Sprintf("%s: %s went from %s to %s, %s (%s)", groupKey{c.Label(), c.Workload}, c.Metric.Title,
+		c.Metric.Format(c.Base.Median), c.Metric.Format(c.Next.Median), FormatChange(c.Ratio), c.Interval())
 }

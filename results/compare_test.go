@@ -58,7 +58,7 @@ func TestCompareExit(t *testing.T) {
 	}{
 		{"unchanged", base, next, 0, ""},
 		{"itself", base, base, 0, ""},
-		{"slower", base, edited(next, "throughput", rate(0.7)), 3, "a on throughput regressed: delivered rate went from"},
+		{"slower", base, edited(next, "throughput", rate(0.7)), 3, "regression in a on throughput: delivered rate went from"},
 		{"faster", base, edited(next, "throughput", rate(1.5)), 0, ""},
 		{"significant but tolerated", base, edited(next, "throughput", rate(0.93)), 0, ""},
 		{"longer tail", base, edited(next, "latency", func(t *trial) { t.Latency.EndToEnd.P99 *= 2 }), 3, "p99 latency"},
@@ -80,7 +80,7 @@ func TestCompareExit(t *testing.T) {
 		{"one trial", suite(1, 1), edited(suite(2, 1), "throughput", rate(0.1)), 1, "each run needs 5"},
 		{"one trial in the baseline", suite(1, 1), next, 1, "one has only 1"},
 		{"three steady trials", suite(1, 3), suite(2, 3), 0, ""},
-		{"three trials convict", suite(1, 3), edited(suite(2, 3), "throughput", rate(0.5)), 3, "regressed"},
+		{"three trials convict", suite(1, 3), edited(suite(2, 3), "throughput", rate(0.5)), 3, "regression"},
 		{"three noisy trials", suite(1, 3), edited(suite(2, 3), "throughput", func(t *trial) { t.Rate.Delivered *= float64(t.Repeat) / 2 }), 1, "needs 5"},
 	} {
 		got := compare(t, c.base, c.next)

@@ -82,6 +82,8 @@ const (
 type FeatureCell struct {
 	Target  string `json:"target"`
 	Backend string `json:"backend"`
+	// Emulator marks a stand-in for a hosted service.
+	Emulator bool `json:"emulator,omitempty"`
 	// Group and Feature name the row, such as "Routing" and "fan-out". Question says it in words.
 	Group    string `json:"group"`
 	Feature  string `json:"feature"`
@@ -110,6 +112,8 @@ type Evaluation struct {
 	// Target is the label of the configuration that was judged.
 	Target string `json:"target,omitempty"`
 	Meets  bool   `json:"meets"`
+	// Emulator marks a stand-in for a hosted service.
+	Emulator bool `json:"emulator,omitempty"`
 	// Reasons gives each failed need with its figure or, for a backend that meets them, each met one.
 	Reasons []string `json:"reasons"`
 	// Unjudged lists the needs that could not be judged, and why.
