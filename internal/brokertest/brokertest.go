@@ -14,6 +14,7 @@ import (
 	"mqbench/backends/backendtest"
 	"mqbench/internal/process"
 	"mqbench/internal/workspace"
+	"mqbench/testcontainers"
 )
 
 // Conformance runs the conformance suite on each target, or on the default one.
@@ -83,6 +84,11 @@ func Missing(t testing.TB, reason string) {
 
 func launch(t testing.TB, space *workspace.Workspace, spec backends.Launch) backends.Cluster {
 	t.Helper()
+	if InContainers() {
+		cluster, err := Engine(t, testcontainers.Options{RunID: space.ID, Dir: space.Dir}).Launch(t.Context(), spec)
+		check(t, err)
+		return cluster
+	}
 	if _, err := process.Locate(spec.Program.Install); err != nil {
 		Missing(t, err.Error()+"; `make test` installs it")
 	}
