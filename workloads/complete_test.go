@@ -141,8 +141,8 @@ func TestTimeline(t *testing.T) {
 	for seed := range uint64(50) {
 		timeline := w.Timeline(seed)
 		same(t, len(timeline), 4)
-		for i, earliest := range []time.Duration{1, 6, 11, 21} {
-			if late := timeline[i].At - earliest*time.Second; late < 0 || late > 2*time.Second || timeline[i].Every != 0 {
+		for i, earliest := range []int{1, 6, 11, 21} {
+			if late := timeline[i].At - time.Duration(earliest)*time.Second; late < 0 || late > 2*time.Second || timeline[i].Every != 0 {
 				t.Errorf("seed %d: fault %d is %v", seed, i, timeline[i])
 			}
 		}

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// keptRunes is what an error keeps of each end of a cause that quotes a huge value.
+const keptRunes = 300
+
 var (
 	urlInText  = regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://.*`)
 	separators = strings.NewReplacer("_", "", "-", "", " ", "")
@@ -15,7 +18,11 @@ var (
 
 // failAt makes an error that starts with its place. A URL that it quotes loses its credentials.
 func failAt(where, format string, args ...any) error {
-	return errors.New(urlInText.ReplaceAllStringFunc(where+": "+fmt.Sprintf(format, args...), RedactURL))
+	cause := []rune(urlInText.ReplaceAllStringFunc(fmt.Sprintf(format, args...), RedactURL))
+	if len(cause) > 2*keptRunes {
+		cause = slices.Concat(cause[:keptRunes], []rune("..."), cause[len(cause)-keptRunes:])
+	}
+	return errors.New(urlInText.ReplaceAllStringFunc(where, RedactURL) + ": " + string(cause))
 }
 
 // fold makes ack_batch, ack-batch and AckBatch the same key.

@@ -150,7 +150,9 @@ func TestErrorsGivePlaceAndCause(t *testing.T) {
 		_, err := openText(t, text)
 		wantError(t, err, cause)
 	}
-	_, err := Open("quik")
+	_, err := openText(t, "trials: "+strings.Repeat("9", 5000))
+	wantError(t, err, "9...9 ... not a number")
+	_, err = Open("quik")
 	wantError(t, err, "nearest is quick")
 }
 

@@ -63,6 +63,8 @@ func TestWrittenPasswordsReachNoOutput(t *testing.T) {
 	if err != nil || strings.Contains(s.YAML(), "marker") || !slices.Contains(s.Secrets(), "marker@1") || !slices.Contains(s.Secrets(), "marker2") {
 		t.Error(err, s.YAML(), s.Secrets())
 	}
+	_, err = Open("amqp://u:marker@h")
+	wantError(t, err, "amqp://u:xxxxx@h: ")
 	t.Setenv("SECRET", "marker")
 	for _, text := range []string{
 		"targets: ['amqp://u:marker@h']", "targets:\n- amqp://u:marker@h: x", "targets: [{nodes: 'amqp://u:marker@h'}]",
