@@ -122,6 +122,6 @@ func (c Change) Interval() string { return FormatChange(c.Low) + " to " + Format
 
 // String describes a change that was Tested.
 func (c Change) String() string {
-	return fmt.Sprintf("%s: %s went from %s to %s, %s (%s)", groupKey{c.Label(), c.Workload}, c.Metric.Title,
-		c.Metric.Format(c.Base.Median), c.Metric.Format(c.Next.Median), FormatChange(c.Ratio), c.Interval())
+	return fmt.Sprintf("%s: %s changed by %s (%s), and its median from %s to %s", groupKey{c.Label(), c.Workload}, c.Metric.Title,
+		FormatChange(c.Ratio), c.Interval(), c.Metric.Format(c.Base.Median), c.Metric.Format(c.Next.Median))
 }

@@ -58,7 +58,7 @@ func TestCompareExit(t *testing.T) {
 	}{
 		{"unchanged", base, next, 0, ""},
 		{"itself", base, base, 0, ""},
-		{"slower", base, edited(next, "throughput", rate(0.7)), 3, "regression in a on throughput: delivered rate went from"},
+		{"slower", base, edited(next, "throughput", rate(0.7)), 3, "regression in a on throughput: delivered rate changed by -"},
 		{"faster", base, edited(next, "throughput", rate(1.5)), 0, ""},
 		{"significant but tolerated", base, edited(next, "throughput", rate(0.93)), 0, ""},
 		{"longer tail", base, edited(next, "latency", func(t *trial) { t.Latency.EndToEnd.P99 *= 2 }), 3, "p99 latency"},
