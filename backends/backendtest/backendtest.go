@@ -3,7 +3,6 @@ package backendtest
 
 import (
 	"context"
-	"errors"
 	"testing"
 	"time"
 
@@ -65,29 +64,9 @@ func (s Subject) AwaitReady(t testing.TB) {
 				t.Fatalf("node %d has exited", node)
 			}
 		}
-		return s.roundTrip(ctx, q)
+		return backends.RoundTrip(ctx, s.Broker, q, Tuning)
 	})
 	s.remove(t, q)
-}
-
-func (s Subject) roundTrip(ctx context.Context, q backends.Queue) error {
-	if err := s.Broker.Create(ctx, q); err != nil {
-		return err
-	}
-	sender, err := s.openSender(ctx, q)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = sender.Producer.Close() }()
-	if err := sender.try(ctx, Numbered(1)); err != nil {
-		return err
-	}
-	consumer, err := s.Broker.Consumer(ctx, q, 0, Tuning)
-	if err != nil {
-		return err
-	}
-	_, err = take(ctx, consumer, true)
-	return errors.Join(err, consumer.Close())
 }
 
 // Eventually tries until there is no error, and fails the test if that takes too long.

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"mqbench/results"
+)
+
+// The codes of the notes that a trial can carry.
+const (
+	NoteBacklogGrew = "backlog-grew"
+	noteDrift       = "drift"
+	noteHarnessBusy = "harness-busy"
+	noteScheduleLag = "schedule-lag"
+	noteFewSamples  = "few-samples"
+	noteSendErrors  = "send-errors"
+	noteForeign     = "foreign"
+	noteReordered   = "reordered"
+	noteRewound     = "rewound"
+	noteDropped     = "faults-dropped"
+	noteUnsynced    = "weaker-settings"
+)
+
+// shortOf reports whether done falls short of due by more than what may be on its way when the
+// window ends: 2%, a quarter of a second's worth, or a burst from each producer.
+func (t *trial) shortOf(done, due float64) bool {
+	underWay := due / t.windowLength().Seconds() * backlogSeconds
+	return due-done > max(0.02*due, underWay, float64(len(t.steady())*t.Workload.Burst))
+}
+
+// missedRate says how a fixed rate was missed with no fault, or nothing.
+func (t *trial) missedRate() string {
+	w, m := t.Workload, t.meter
+	if w.Rate.Max || len(w.Faults) > 0 || t.windowLength() == 0 {
+		return ""
+	}
+	length := t.windowLength().Seconds()
+	due, confirmed := float64(m.sentInWindow.Load()+m.unsentInWindow.Load()), float64(m.confirmedInWindow.Load())
+	if w.Count > 0 {
+		// The window stretches until the last message, so it is the length that gives a miss away.
+		due = max(due, w.MeanRate()*length*0.95)
+	}
+	if !t.shortOf(confirmed, due) {
+		return ""
+	}
+	return fmt.Sprintf("the rate was not reached: %s of %s msg/s were confirmed; lower --rate, or find the limit with --rate search%s",
+		results.FormatRate(confirmed/length), results.FormatRate(w.MeanRate()), t.because())
+}
+
+// notes lists the reasons to doubt the figures of a trial that ran to its end.
+func (t *trial) notes(r results.Trial) []results.Note {
+	var notes []results.Note
+	note := func(applies bool, code, remedy, format string, args ...any) {
+		if applies {
+			notes = append(notes, results.Note{Code: code, Text: fmt.Sprintf(format, args...), Remedy: remedy})
+		}
+	}
+	w, m, count := t.Workload, r.Messages, results.FormatCount
+	calm := len(w.Faults) == 0
+	endToEnd, lag := r.Latency.EndToEnd, r.Latency.ScheduleLag
+
+	owed := r.Rate.Confirmed * r.Seconds * w.Copies()
+	note(calm && !w.Rate.Max && w.Consumers > 0 && t.shortOf(r.Rate.Delivered*r.Seconds, owed), NoteBacklogGrew,
+		"Lower the rate, or add consumers.",
+		"Consumers fell behind, so latency depends on the length of the trial.")
+	drift := t.drift(r)
+	note(calm && drift != "", noteDrift, "Read the timeline, and run for longer to see where it settles.", "%s", drift)
+
+	harness := r.Harness.CPUSeconds / r.Seconds
+	broker := 0.0
+	if r.Cost != nil {
+		broker = r.Cost.CPUSeconds / r.Seconds
+	}
+	note((r.Cost != nil || t.Target.URL != "") && harness > broker && harness+broker > 0.85*float64(runtime.NumCPU()),
+		noteHarnessBusy, "Use a machine with more cores, or a broker on another machine.",
+		"The cores were busy and mqbench used more of them than the broker, so the broker may be faster than shown.")
+	note(calm && !w.Rate.Max && w.Client.Linger == 0 && lag.P99 > 2000 && lag.P99 > endToEnd.P99/2, noteScheduleLag,
+		"Close other programs, or raise the client's window if confirms are slow.",
+		"Most of the p99 latency passed before messages were sent: the machine was busy or the window was full.")
+	note(!w.Rate.Max && w.Consumers > 0 && endToEnd.Count > 0 && endToEnd.Count < 1000, noteFewSamples, "Raise --duration or --rate.",
+		"Fewer than 1,000 messages were timed, so p99 and above rest on a handful.")
+
+	note(calm && m.Rejected+m.Unknown > 0, noteSendErrors, "Read the broker's log.",
+		"With no fault, %s sends were rejected and %s have an unknown outcome%s.", count(m.Rejected), count(m.Unknown), t.because())
+	note(m.Foreign > 0, noteForeign, "Find out who else sends to these queues.",
+		"%s messages were not this trial's, and enter no other figure.", count(m.Foreign))
+	note(m.Reordered > 0, noteReordered, "Do not rely on order with these settings.",
+		"%s messages arrived out of the order that the target promises.", count(m.Reordered))
+	skipped := t.faults.beforeRewind - m.Lost - m.Unseen
+	note(skipped > 0, noteRewound, "Rewind consumers after such a failure.",
+		"%s confirmed messages arrived only after mqbench rewound the log: a consumer that resumes where it was would skip them.", count(skipped))
+	note(t.faults.dropped > 0, noteDropped, "Space the faults further apart.",
+		"%d faults were left out, because recovery took the rest of the window.", t.faults.dropped)
+	note(t.info.Durability != "" && !t.info.Durability.AtLeast(t.Target.Durability), noteUnsynced, "Change the broker's settings, or ask for that level.",
+		"The broker's own settings give only the level %s.", t.info.Durability)
+	return notes
+}
+
+// drift compares the first and the last quarter of a long, steady window.
+func (t *trial) drift(r results.Trial) string {
+	steps := min(int(t.windowLength()/t.timeline.step), len(r.Series.P50))
+	if t.windowLength() < 30*time.Second || len(t.Workload.Steps) > 0 || steps < 4 {
+		return ""
+	}
+	ends := func(column []int64) (first, last int64) {
+		median := func(part []int64) int64 { return slices.Sorted(slices.Values(part))[len(part)/2] }
+		return median(column[:steps/4]), median(column[steps-steps/4 : steps])
+	}
+	if first, last := ends(r.Series.Delivered); last*10 < first*8 {
+		return fmt.Sprintf("Throughput fell from %s to %s msg/s during the trial.", results.FormatCount(first), results.FormatCount(last))
+	}
+	if first, last := ends(r.Series.P50); !t.Workload.Rate.Max && last > 2*first && last > first+1000 {
+		return fmt.Sprintf("Median latency rose from %s to %s during the trial.", results.FormatMicros(float64(first)), results.FormatMicros(float64(last)))
+	}
+	return ""
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"mqbench/internal/ledger"
+	"mqbench/results"
+)
+
+// faultResults describes each episode. lost is left out of the backlog when judging what is normal.
+func (t *trial) faultResults(lost int64) []results.Fault {
+	faults := []results.Fault{}
+	for i, e := range t.faults.episodes {
+		producers, consumers := e.producerGap.get(), e.consumerGap.get()
+		fault := results.Fault{
+			Kind: string(e.fault.Kind), Node: string(e.fault.Node), Permanent: e.fault.Permanent,
+			AtSeconds: seconds(e.at - t.windowStart.get()), HoldSeconds: seconds(e.hold),
+			ForSeconds: seconds(max(0, e.liftedAt-e.at)), AtRisk: e.atRisk,
+			OutageSeconds:         seconds(max(producers, consumers)),
+			ProducerOutageSeconds: seconds(producers), ConsumerOutageSeconds: seconds(consumers),
+			ClientTimeoutSeconds: t.tuning.Timeout.Seconds(), Recovered: e.recovered, Assisted: e.assisted,
+		}
+		until := t.loadEnd.get()
+		if next := i + 1; next < len(t.faults.episodes) {
+			until = t.faults.episodes[next].at - t.faults.episodes[next].hold
+		}
+		if e.recovered {
+			fault.NormalAfterSeconds = t.normalAfter(e, until, lost)
+		}
+		faults = append(faults, fault)
+	}
+	return faults
+}
+
+// seconds rounds to the millisecond.
+func seconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds() }
+
+// normalAfter finds the first moment from which latency and backlog stay, for a second or until the
+// next fault, near what they were before the first fault.
+func (t *trial) normalAfter(e *episode, until time.Duration, lost int64) *float64 {
+	s, step, start := t.timeline.series, t.timeline.step, t.windowStart.get()
+	index := func(at time.Duration) int { return int(min(max(0, at-start)/step, time.Duration(len(s.P99)))) }
+	first := t.faults.episodes[0]
+	calm := index(first.at - first.hold)
+	if calm == 0 {
+		return nil
+	}
+	usual := slices.Sorted(slices.Values(s.P99[:calm]))[calm/2]
+	latencyLimit := max(3*usual, usual+(20*time.Millisecond).Microseconds())
+	backlogLimit := 2*slices.Max(s.Backlog[:calm]) + slices.Max(s.Delivered[:calm])/10 + lost
+
+	from, end := index(max(e.liftedAt, e.at+max(e.producerGap.get(), e.consumerGap.get()))), index(until)
+	for i := from; i < end; i++ {
+		if s.P99[i] == 0 || s.P99[i] > latencyLimit || s.Backlog[i] > backlogLimit {
+			from = i + 1
+		} else if time.Duration(i+1-from)*step >= time.Second || i+1 == end {
+			return new(seconds(max(start+time.Duration(from)*step-e.at, e.producerGap.get(), e.consumerGap.get())))
+		}
+	}
+	return nil
+}
+
+func (t *trial) losses(gaps []ledger.Gap) []results.Loss {
+	var losses []results.Loss
+	for _, gap := range gaps {
+		loss := results.Loss{Producer: gap.Producer, Subscription: gap.Subscription, First: gap.First, Last: gap.Last}
+		if len(t.faults.episodes) > 0 {
+			nearest := slices.MinFunc(t.faults.episodes, func(a, b *episode) int {
+				return int((a.at - gap.LastAt).Abs() - (b.at - gap.LastAt).Abs())
+			})
+			loss.FirstBeforeFaultSeconds = new(seconds(nearest.at - gap.FirstAt))
+			loss.LastBeforeFaultSeconds = new(seconds(nearest.at - gap.LastAt))
+		}
+		losses = append(losses, loss)
+	}
+	return losses
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"mqbench/backends"
+	"mqbench/results"
+	"mqbench/workloads"
+)
+
+// result reads the trial out. cause is why it ended early, or nil.
+func (t *trial) result(cause error) results.Trial {
+	t.stopProducers()
+	r := results.Trial{
+		Status: results.OK, StartedAt: t.born.UTC().Truncate(time.Millisecond), Load: t.Workload.Load(),
+		Unverified: t.Target.URL != "" && t.info.Durability == "",
+		Broker:     results.Broker{Product: t.Capabilities.Product, Version: t.info.Version, Confirm: t.Capabilities.Confirm},
+		Settings: results.Settings{
+			Workload: t.Workload.Settings(), Options: t.Target.Options, Client: t.info.Client, Broker: t.info.Broker,
+		},
+		Harness: t.sampler.harness(), Cost: t.sampler.cost(), Backlog: t.backlog, Series: t.timeline.series,
+	}
+	if len(t.sampler.gauges) > 0 {
+		r.Series.GaugeStepSeconds, r.Series.Gauges = t.sampler.step.Seconds(), t.sampler.gauges
+	}
+	t.account(&r)
+	t.measure(&r)
+	r.Faults = t.faultResults(r.Messages.Lost)
+
+	switch {
+	case errors.Is(cause, context.Canceled):
+		r.Status, r.Reason = results.Interrupted, "interrupted during "+*t.phase.Load()
+	case cause != nil:
+		r.Status, r.Reason = results.Failed, cause.Error()
+	case r.Messages.Confirmed == 0 && r.Messages.Sent > 0:
+		r.Status, r.Reason = results.Failed, "no message was confirmed"+t.because()
+	default:
+		if r.Reason = t.missedRate(); r.Reason != "" {
+			r.Status = results.Invalid
+		}
+		r.Notes = t.notes(r)
+	}
+	r.Verdict, r.Finding = t.judge(r)
+	return r
+}
+
+func (t *trial) account(r *results.Trial) {
+	counts, gaps := t.ledger.Balance(results.MaxLosses)
+	r.Messages = results.Messages{
+		Sent: counts.Sent, Confirmed: counts.Confirmed, Rejected: counts.Rejected, Unknown: counts.Unknown,
+		Unsent: t.meter.unsent.Load(), Delivered: counts.Delivered, DeliveredBytes: counts.DeliveredBytes,
+		UnknownArrived: counts.UnknownArrived, Duplicated: counts.Duplicated, Replayed: counts.Replayed,
+		Reordered: counts.Reordered, OrderJudged: t.layout.JudgeOrder, Misrouted: counts.Misrouted,
+		Corrupt: t.meter.corrupt.Load(), Foreign: t.meter.foreign.Load(),
+		Retried: counts.Refused, DeadLettered: t.meter.deadLettered.Load(),
+	}
+	if t.drained && !t.faults.rewindFailed {
+		r.Messages.Lost, r.Losses = counts.Missing, t.losses(gaps)
+	} else {
+		r.Messages.Unseen = counts.Missing
+	}
+}
+
+// windowLength is as much of the measured window as has passed. By count, it ends with the last
+// message, and at a fixed rate no sooner than the schedule.
+func (t *trial) windowLength() time.Duration {
+	start, end := t.windowStart.get(), min(t.windowEnd.get(), t.now())
+	if w := t.Workload; w.Count > 0 && t.drained {
+		end = t.meter.lastConfirm.get()
+		if w.Consumers > 0 {
+			end = max(end, t.meter.lastDelivery.get())
+		}
+		if !w.Rate.Max && w.Arrival != workloads.Poisson {
+			end = max(end, start+t.countedLength())
+		}
+	}
+	return max(0, end-start)
+}
+
+// countedLength is how long a count takes at its fixed rate.
+func (t *trial) countedLength() time.Duration {
+	return time.Duration(float64(t.Workload.Count) / t.Workload.MeanRate() * float64(time.Second))
+}
+
+func (t *trial) measure(r *results.Trial) {
+	m := t.meter
+	if r.Seconds = t.windowLength().Seconds(); r.Seconds == 0 {
+		return
+	}
+	unsent := m.unsentInWindow.Load()
+	due := m.sentInWindow.Load() + unsent
+	r.Rate = results.Rate{
+		Offered: float64(due) / r.Seconds, Confirmed: float64(m.confirmedInWindow.Load()) / r.Seconds,
+		Delivered: float64(m.deliveredInWindow.Load()) / r.Seconds, DeliveredBytes: float64(m.bytesInWindow.Load()) / r.Seconds,
+	}
+	confirm := m.confirm.take()
+	r.Latency.Confirm = results.NewLatency(confirm, max(0, due-confirm.TotalCount()))
+	r.Latency.ScheduleLag = results.NewLatency(m.lag.take(), unsent)
+	if t.Workload.Consumers == 0 {
+		r.Rate.Delivered, r.Rate.DeliveredBytes = 0, 0
+		return
+	}
+	t.timeline.collect()
+	owed := m.owedInWindow.Load() + int64(float64(unsent)*t.Workload.Copies()) - m.untimed.Load()
+	r.Latency.EndToEnd = results.NewLatency(t.timeline.total, max(0, owed-t.timeline.total.TotalCount()))
+	for i, class := range t.Workload.Classes {
+		r.Classes = append(r.Classes, results.Class{Name: class.Name, Latency: results.NewLatency(m.classes[i].take(), 0)})
+	}
+}
+
+// orderPromised reports whether the target promises order under this workload.
+func (t *trial) orderPromised() bool {
+	w := t.Workload
+	for _, class := range w.Classes {
+		if class.Priority > 0 || class.Fails != workloads.Never {
+			return false
+		}
+	}
+	// What a consumer held when it left comes back among later messages.
+	undisturbed := len(w.Faults) == 0 && w.Backlog == 0
+	switch t.Capabilities.Order {
+	case backends.OrderPartition:
+		return true
+	case backends.OrderPerKey:
+		return w.Keys.Count > 0 && undisturbed
+	case backends.OrderPerQueue:
+		return w.Consumers <= 1 && undisturbed
+	default:
+		return false
+	}
+}
