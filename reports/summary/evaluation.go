@@ -1,0 +1,128 @@
+package summary
+
+import (
+	"maps"
+	"slices"
+
+	"mqbench/results"
+)
+
+// Candidate is a backend that an evaluation judged.
+type Candidate struct {
+	results.Evaluation
+	Target *Target
+}
+
+// Candidates returns those of all runs: the ones that meet the needs first, the ones that fail last.
+func (s *Summary) Candidates() []Candidate {
+	var all []Candidate
+	for _, run := range s.Runs {
+		for _, e := range run.Evaluation {
+			all = append(all, Candidate{e, s.target(run, e.Target, e.Backend)})
+		}
+	}
+	return slices.Concat(
+		filter(all, func(c Candidate) bool { return c.Meets }),
+		filter(all, Candidate.Undecided),
+		filter(all, func(c Candidate) bool { return !c.Meets && !c.Undecided() }),
+	)
+}
+
+// Undecided reports whether the backend failed no need and yet could not be shown to meet them.
+func (c Candidate) Undecided() bool { return !c.Meets && len(c.Reasons) == 0 }
+
+// Verdict is the candidate's in a few words.
+func (c Candidate) Verdict() Cell {
+	switch {
+	case c.Meets:
+		return Cell{Text: "meets the needs", Tone: Good, Badge: true}
+	case c.Undecided():
+		return Cell{Text: "could not be judged", Tone: Warn, Badge: true}
+	}
+	return Cell{Text: "falls short", Tone: Bad, Badge: true}
+}
+
+func (s *Summary) evaluationTopic() Topic {
+	topic := Topic{Title: "Verdict", Whole: true}
+	candidates := s.Candidates()
+	if len(candidates) > 0 && !candidates[0].Meets {
+		topic.Tone, topic.Sentences = Bad, []Sentence{say(toned(Bad, "No backend meets the needs."))}
+	}
+	for _, c := range candidates {
+		sentence := say(c.Target, " ", toned(c.Verdict().Tone, c.Verdict().Text))
+		if c.Meets && c.Headroom > 0 {
+			sentence = say(sentence, ", and holds ", strong(times(c.Headroom)), " the rate needed")
+		}
+		if !c.Meets && len(c.Reasons) > 0 {
+			sentence = say(sentence, ": ", clauses(c.Reasons))
+		}
+		topic.Sentences = append(topic.Sentences, say(sentence, ". ", aside(c.unjudged())))
+	}
+	return topic
+}
+
+func (s *Summary) evaluation() Section {
+	section := Section{
+		ID: "evaluation", Title: "Evaluation",
+		Guide: "Headroom is the highest rate that held, as a multiple of the rate needed. Costs are the broker's, at the rate needed.",
+	}
+	overview := &Table{Columns: slices.Concat(words("Target", "Verdict"),
+		numbers("Headroom", "CPU per message", "Peak memory"), optional(numbers("Written per message", "Peak data")))}
+	var adoptions []*Table
+	for _, c := range s.Candidates() {
+		row := targetRow(c.Target, c.Verdict(), blank, blank, blank, blank, blank)
+		if c.Headroom > 0 {
+			row.Cells[1] = figure(c.Headroom, times)
+		}
+		if c.Cost != nil {
+			copy(row.Cells[2:], []Cell{
+				figure(c.Cost.CPUMicrosPerMessage, results.FormatMicros), figure(float64(c.Cost.PeakMemoryBytes), results.FormatBytes),
+				figure(c.Cost.WrittenBytesPerMessage, results.FormatBytes), figure(float64(c.Cost.PeakDataBytes), results.FormatBytes),
+			})
+		}
+		overview.add("", row)
+		if c.Meets {
+			adoptions = append(adoptions, c.adoption())
+		}
+	}
+	for _, table := range append([]*Table{overview}, adoptions...) {
+		section.add(table)
+	}
+	return section
+}
+
+func (c Candidate) adoption() *Table {
+	table := &Table{Title: c.Target.Name, About: "the evidence, and the settings to adopt", Columns: words("Kind", "Detail"), Prose: true, Folded: true}
+	for _, reason := range c.Reasons {
+		table.add("", Row{Name: "need met", Cells: []Cell{{Text: reason}}})
+	}
+	if c.Adopt == nil {
+		return table
+	}
+	for _, kind := range settingKinds {
+		var pairs []string
+		for _, key := range slices.Sorted(maps.Keys(kind.of(*c.Adopt))) {
+			pairs = append(pairs, key+"="+kind.of(*c.Adopt)[key])
+		}
+		if len(pairs) > 0 {
+			table.add("", Row{Name: kind.name, Cells: []Cell{{Text: join(", ", pairs...)}}})
+		}
+	}
+	return table
+}
+
+// Detail gives the reasons, and what could not be judged.
+func (c Candidate) Detail() string {
+	detail := stop(clauses(c.Reasons))
+	if c.Headroom > 0 {
+		detail = join(" ", detail, "Headroom: "+times(c.Headroom)+".")
+	}
+	return join(" ", detail, c.unjudged())
+}
+
+func (c Candidate) unjudged() string {
+	if len(c.Unjudged) == 0 {
+		return ""
+	}
+	return "Not judged: " + stop(clauses(c.Unjudged))
+}

@@ -1,0 +1,98 @@
+// Package terminal lays a summary out as text.
+package terminal
+
+import (
+	"cmp"
+	"io"
+	"strings"
+
+	"mqbench/reports/summary"
+)
+
+const (
+	defaultWidth = 100
+	leastWidth   = 40
+	// proseWidth keeps sentences readable in a wide terminal.
+	proseWidth = 110
+)
+
+type writer struct {
+	out   strings.Builder
+	width int
+	color bool
+}
+
+// Write writes the findings and then the tables, in at most width columns.
+func Write(out io.Writer, s *summary.Summary, width int, color bool) error {
+	w := &writer{width: max(cmp.Or(width, defaultWidth), leastWidth), color: color}
+	w.paragraph("", "", styled("mqbench: "+s.Title, bold))
+	w.paragraph("", "", styled(s.About, faint))
+	w.section(s.Differences)
+	for _, topic := range s.Topics {
+		w.line(nil)
+		w.paragraph("", "", styled(topic.Title, bold+toneStyles[topic.Tone]))
+		for _, sentence := range topic.Sentences {
+			w.paragraph("  - ", "    ", sentenceText(sentence))
+		}
+	}
+	for _, section := range s.Sections() {
+		w.section(section)
+	}
+	_, err := io.WriteString(out, w.out.String())
+	return err
+}
+
+func (w *writer) section(section summary.Section) {
+	for _, table := range section.Tables {
+		if table.Minor || table.Visual {
+			continue
+		}
+		w.line(nil)
+		heading := styled(table.Heading(section), bold)
+		if table.About != "" {
+			heading = append(heading, styled("  "+table.About, faint)...)
+		}
+		w.paragraph("", "  ", heading)
+		w.table(table)
+		for _, note := range table.Notes {
+			w.paragraph("", "  ", styled(strings.TrimSpace(note.Mark+" "+note.Text), faint))
+		}
+	}
+}
+
+func sentenceText(sentence summary.Sentence) text {
+	var t text
+	for _, span := range sentence {
+		style := toneStyles[span.Tone]
+		if span.Strong || span.Target != nil {
+			style += bold
+		} else if span.Aside {
+			style += faint
+		}
+		t = append(t, styled(span.Text, style)...)
+	}
+	return t
+}
+
+func (w *writer) paragraph(first, rest string, t text) {
+	indent := first
+	for _, line := range t.wrap(min(w.width, proseWidth) - max(len(first), len(rest))) {
+		w.line(append(styled(indent, ""), line...))
+		indent = rest
+	}
+}
+
+func (w *writer) line(t text) {
+	style := ""
+	for _, c := range t.trimmed() {
+		if w.color && c.style != style {
+			w.out.WriteString(reset + c.style)
+			style = c.style
+		}
+		w.out.WriteRune(c.r)
+	}
+	if style != "" {
+		w.out.WriteString(reset)
+	}
+	w.out.WriteByte('\n')
+}
