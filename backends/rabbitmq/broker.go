@@ -35,7 +35,7 @@ func connect(_ context.Context, t backends.Target, endpoint backends.Endpoint) (
 func (b *broker) administer(ctx context.Context, q backends.Queue, job func(*session) error) error {
 	s, err := b.open(ctx, q, link.Patience, job)
 	if err == nil {
-		_ = s.leave(time.Second, nil) // The job is done either way.
+		_ = s.leave(time.Second) // The job is done either way.
 	}
 	return err
 }
@@ -68,13 +68,13 @@ func (b *broker) Inspect(ctx context.Context, q backends.Queue) (backends.Info, 
 		info.Version = s.version()
 		info.Broker["platform"] = fmt.Sprint(s.conn.Properties["platform"])
 		info.Broker["frame_max"] = strconv.Itoa(s.conn.Config.FrameSize)
-		for name, value := range b.arguments(s, q, 0) {
-			if name != "x-dead-letter-exchange" && name != "x-dead-letter-routing-key" {
-				info.Broker[name] = fmt.Sprint(value)
-			}
-		}
 		return b.declare(s, q)
 	})
+	for name, value := range b.arguments(q, 0) {
+		if name != "x-dead-letter-exchange" && name != "x-dead-letter-routing-key" {
+			info.Broker[name] = fmt.Sprint(value)
+		}
+	}
 	if exchange := exchangeType(q); exchange != "" {
 		info.Broker["exchange_type"] = exchange
 	}

@@ -12,12 +12,13 @@ import (
 	"mqbench/backends"
 )
 
-const consumerTag = "mqbench"
+const ackTransit = 100 * time.Millisecond
 
 type consumer struct {
 	*session
 	deliveries <-chan amqp.Delivery
 	headers    []backends.Header
+	lastAck    time.Time
 }
 
 func (b *broker) Consumer(ctx context.Context, q backends.Queue, subscription int, tuning backends.Tuning) (backends.Consumer, error) {
@@ -27,7 +28,7 @@ func (b *broker) Consumer(ctx context.Context, q backends.Queue, subscription in
 		if err := s.channel.Qos(min(tuning.Prefetch, math.MaxUint16), 0, false); err != nil {
 			return err
 		}
-		c.deliveries, err = s.channel.Consume(queueName(q, subscription), consumerTag, false, false, false, false, nil)
+		c.deliveries, err = s.channel.Consume(queueName(q, subscription), "", false, false, false, false, nil)
 		return err
 	})
 	if err != nil {
@@ -84,6 +85,7 @@ func (c *consumer) Ack(_ context.Context, done []backends.Handle) error {
 	if len(done) == 0 {
 		return nil
 	}
+	c.lastAck = time.Now()
 	if err := c.channel.Ack(uint64(done[len(done)-1]), len(done) > 1); err != nil {
 		return c.broken(err)
 	}
@@ -98,9 +100,12 @@ func (c *consumer) Nack(_ context.Context, failed backends.Handle) error {
 	return nil
 }
 
-// Close cancels first, which makes the channel pass on the acknowledgements that it still holds.
+// Close lets recent acknowledgements reach the queue: a channel holds them back while the queue is
+// busy, and drops them as it closes. Cancelling the consumer would flush them too, but it returns the
+// deliveries under way ahead of older ones.
 func (c *consumer) Close() error {
-	return c.leave(2*time.Second, func() error { return c.channel.Cancel(consumerTag, false) })
+	time.Sleep(ackTransit - time.Since(c.lastAck))
+	return c.leave(2*time.Second - ackTransit)
 }
 
 func (c *consumer) Abort() { c.drop() }

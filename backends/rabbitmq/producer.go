@@ -89,6 +89,6 @@ func (p *producer) Close() error {
 	}
 	// RabbitMQ discards what it has not yet read from a connection that just ends. Without confirms,
 	// those messages already count as sent.
-	_ = p.leave(time.Second, nil)
+	_ = p.leave(time.Second)
 	return nil
 }

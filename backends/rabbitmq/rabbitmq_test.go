@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 
 	"mqbench/backends"
 	"mqbench/backends/backendtest"
@@ -37,6 +38,19 @@ func TestCluster(t *testing.T) {
 				}
 				return err
 			})
+		}
+	})
+	t.Run("what a closed consumer held keeps its place", func(t *testing.T) {
+		q, sent := s.Create(t, backendtest.NewQueue()), backendtest.Numbered(300)
+		s.Sender(t, q).Send(t, sent)
+		first := s.Consumer(t, q, 0)
+		read := len(backendtest.Read(t, first, 1))
+		must(t, first.Close())
+		time.Sleep(time.Second) // The queue learns of the closed channel after the client does.
+		for i, body := range s.Expect(t, q, 0, sent[read:]) {
+			if body != string(sent[read+i].Body) {
+				t.Fatalf("message %s came in place %d", body, read+i)
+			}
 		}
 	})
 	backendtest.Run(t, s)

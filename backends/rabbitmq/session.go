@@ -145,14 +145,9 @@ func (s *session) broken(err error) error {
 func (s *session) drop() { _ = s.tcp.Close() }
 
 // leave says goodbye, so that the broker handles all that was sent and logs no warning.
-func (s *session) leave(patience time.Duration, first func() error) error {
+func (s *session) leave(patience time.Duration) error {
 	defer s.drop()
 	defer time.AfterFunc(patience, s.drop).Stop()
-	if first != nil {
-		if err := first(); err != nil {
-			return err
-		}
-	}
 	return s.conn.Close()
 }
 

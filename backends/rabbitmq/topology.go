@@ -1,6 +1,7 @@
 package rabbitmq
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -56,7 +57,7 @@ func (b *broker) declare(s *session, q backends.Queue) error {
 		}
 	}
 	for _, i := range subscriptions(q) {
-		if _, err := s.channel.QueueDeclare(queueName(q, i), true, false, false, false, b.arguments(s, q, i)); err != nil {
+		if _, err := s.channel.QueueDeclare(queueName(q, i), true, false, false, false, b.arguments(q, i)); err != nil {
 			return err
 		}
 		if exchange != "" && i != backends.DeadLetters {
@@ -80,14 +81,13 @@ func undeclare(s *session, q backends.Queue) error {
 	return s.channel.ExchangeDelete(q.Name, false, false)
 }
 
-func (b *broker) arguments(s *session, q backends.Queue, subscription int) amqp.Table {
+func (b *broker) arguments(q backends.Queue, subscription int) amqp.Table {
 	arguments := amqp.Table{"x-queue-type": b.kind}
 	if b.kind == quorum {
 		arguments["x-quorum-initial-group-size"] = b.target.Nodes
-		// From 4.0 a quorum queue drops a message after 20 deliveries, which would pass for loss.
-		if s.since(4, 0) {
-			arguments["x-delivery-limit"] = -1
-		}
+		// The default drops a message after 20 deliveries, which would pass for loss. With no limit
+		// at all, what a consumer hands back goes to the end of the queue.
+		arguments["x-delivery-limit"] = math.MaxInt32
 	}
 	if subscription == backends.DeadLetters {
 		return arguments
