@@ -1,8 +1,11 @@
 package stomp
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -116,7 +119,7 @@ func TestHeartBeatsGoBothWays(t *testing.T) {
 	b := fake(t, "CONNECTED\nversion:1.2\nheart-beat:1,1\n\n", func(p peer) {
 		// It echoes beats for longer than the timeout, confirms one message and falls silent.
 		for chunk, n := make([]byte, 4096), 0; n < beats; {
-			size, err := p.Conn.Read(chunk)
+			size, err := p.Read(chunk)
 			if err != nil {
 				return
 			}
@@ -167,10 +170,51 @@ func TestRefusedHandshakes(t *testing.T) {
 }
 
 func TestCertificatesAreVerified(t *testing.T) {
-	selfSigned := httptest.NewTLSServer(nil)
-	defer selfSigned.Close()
-	err := external(t, "stomp+ssl://"+selfSigned.Listener.Addr().String()).Create(t.Context(), backendtest.NewQueue())
-	if !strings.Contains(fmt.Sprint(err), "certificate") {
-		t.Errorf("got %v", err)
+	selfSigned := httptest.NewTLSServer(nil) // only for its certificate
+	selfSigned.Close()
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", selfSigned.TLS)
+	must(t, err)
+	defer listener.Close()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			p := peer{conn, wire.NewReader(conn)}
+			p.until("CONNECT")
+			p.say(connected)
+			_ = conn.Close()
+		}
+	}()
+	s, err := parseURL("stomp+ssl://" + listener.Addr().String())
+	must(t, err)
+	if _, err := s.dial(t.Context(), time.Minute); !errors.As(err, new(*tls.CertificateVerificationError)) {
+		t.Errorf("an unknown certificate gave %v", err)
+	}
+	s.config.TLS.RootCAs = x509.NewCertPool()
+	s.config.TLS.RootCAs.AddCert(selfSigned.Certificate())
+	trusted, err := s.dial(t.Context(), time.Minute)
+	must(t, err)
+	trusted.Close()
+}
+
+func TestABackslashInThePassword(t *testing.T) {
+	// One server undoes escapes in CONNECT, and one follows the specification.
+	for _, accepted := range []string{`passcode:a\\b`, `passcode:a\b`} {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		must(t, err)
+		defer listener.Close()
+		go func() {
+			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+				answer := "ERROR\nmessage:wrong password\n\n"
+				if request, _ := bufio.NewReader(conn).ReadString(0); strings.Contains(request, accepted) {
+					answer = connected
+				}
+				peer{Conn: conn}.say(answer)
+				_ = conn.Close()
+			}
+		}()
+		s, err := parseURL("stomp://user:a%5Cb@" + listener.Addr().String())
+		must(t, err)
+		session, err := s.dial(t.Context(), time.Minute)
+		must(t, err)
+		session.Close()
 	}
 }

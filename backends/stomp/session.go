@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"strings"
 	"time"
 
 	"mqbench/backends"
@@ -27,13 +28,29 @@ func (s server) dial(ctx context.Context, timeout time.Duration) (*session, erro
 	config.Timeout = timeout
 	// Hosts need not share their queues, so all queues keep to the same one.
 	return link.Dial(ctx, s.nodes, "", func(ctx context.Context, node int) (*session, error) {
-		conn, err := wire.Dial(ctx, s.nodes.Addresses[node], config)
+		conn, err := logIn(ctx, s.nodes.Addresses[node], config)
 		if err != nil {
-			return nil, classify(err)
+			return nil, err
 		}
 		d, version := recognise(conn.Server)
 		return &session{Conn: conn, dialect: d, version: version, timeout: timeout}, nil
 	})
+}
+
+// logIn first tries with backslashes escaped. The specification has no escapes in CONNECT, but
+// ActiveMQ Classic and RabbitMQ undo them there, and a server does not say who it is until after.
+func logIn(ctx context.Context, address string, config wire.Config) (*wire.Conn, error) {
+	escaped := config
+	for _, field := range []*string{&escaped.Login, &escaped.Passcode, &escaped.VirtualHost} {
+		*field = strings.ReplaceAll(*field, `\`, `\\`)
+	}
+	conn, err := wire.Dial(ctx, address, escaped)
+	if err = classify(err); escaped != config && errors.Is(err, backends.ErrDenied) {
+		if conn, literalErr := wire.Dial(ctx, address, config); literalErr == nil {
+			return conn, nil
+		}
+	}
+	return conn, err
 }
 
 // request ends the last of the frames with a receipt header, sends them and waits for the receipt.

@@ -42,6 +42,7 @@ func TestBrokers(t *testing.T) {
 				t.Run("by URL", func(t *testing.T) { byURL(t, s) })
 			}
 			t.Run("a NACK among ACKs", func(t *testing.T) { nackAmongAcks(t, s) })
+			t.Run("a crash after single ACKs", func(t *testing.T) { crashAfterSingleAcks(t, s) })
 			backendtest.Run(t, s)
 		})
 	}
@@ -83,6 +84,22 @@ func nackAmongAcks(t *testing.T, s backendtest.Subject) {
 	}
 	must(t, consumer.Close())
 	s.Expect(t, q, 0, sent[10:11])
+}
+
+func crashAfterSingleAcks(t *testing.T, s backendtest.Subject) {
+	q, sent, tuning := s.Create(t, backendtest.NewQueue()), backendtest.Numbered(20), backendtest.Tuning
+	s.Sender(t, q).Send(t, sent)
+	tuning.AckBatch = 1
+	consumer, err := s.Broker.Consumer(t.Context(), q, 0, tuning)
+	must(t, err)
+	into := make([]backends.Delivery, 1)
+	for range 5 {
+		_, err := consumer.Receive(t.Context(), into)
+		must(t, err)
+		must(t, consumer.Ack(t.Context(), []backends.Handle{into[0].Handle}))
+	}
+	consumer.Abort()
+	s.Expect(t, q, 0, sent[5:])
 }
 
 func TestActiveMQHasNoWrittenLevel(t *testing.T) {
