@@ -73,8 +73,9 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 	}
 	provider, err := findProvider(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("no container engine answers (%s); start Docker or Podman, or set DOCKER_HOST",
-			strings.ReplaceAll(err.Error(), "\n", "; "))
+		// The library's word for having found no socket at all.
+		cause := strings.NewReplacer("rootless Docker not found", "no socket in the usual places", "\n", "; ").Replace(err.Error())
+		return nil, fmt.Errorf("no container engine answers (%s); start Docker or Podman, or set DOCKER_HOST", cause)
 	}
 	e := &Engine{options: options, provider: provider, api: provider.Client(), owner: uniqueName()}
 	e.mark = sync.OnceValue(e.writeMarker)

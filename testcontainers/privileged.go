@@ -20,7 +20,7 @@ import (
 const selfPath = "/mqbench-helper"
 
 // Privileged runs this binary with args, as root, in a privileged container of the image, and
-// returns what it wrote. The container has this machine's devices, and dir at the same path: what
+// returns what it wrote. The container has this machine's loop devices, and dir at the same path: what
 // it mounts under dir appears here, and stays after it has gone.
 func (e *Engine) Privileged(ctx context.Context, image backends.Image, dir string, args ...string) (output string, err error) {
 	if err := e.requireLocal("a privileged helper container"); err != nil {
@@ -44,7 +44,11 @@ func (e *Engine) Privileged(ctx context.Context, image backends.Image, dir strin
 	id, err := e.create(ctx, blueprint{
 		image: Reference(image), group: name, user: "0:0", workingDir: "/",
 		host: container.HostConfig{
-			Privileged: true, NetworkMode: "none", UsernsMode: "host",
+			// Enough to mount, and to open loop devices and their control node.
+			CapAdd:      []string{"SYS_ADMIN"},
+			Resources:   container.Resources{DeviceCgroupRules: []string{"b 7:* rw", "c 10:237 rw"}},
+			SecurityOpt: []string{"apparmor=unconfined", "label=disable"},
+			NetworkMode: "none", UsernsMode: "host",
 			Mounts: []mount.Mount{
 				{Type: mount.TypeBind, Source: self, Target: selfPath, ReadOnly: true},
 				// The container's own /dev lacks loop devices that appear after its start.

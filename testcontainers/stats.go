@@ -46,9 +46,10 @@ func decodeStats(body io.Reader) (backends.Usage, error) {
 	if len(memory) == 0 { // Podman gives only the sum.
 		usage.MemoryBytes = int64(stats.MemoryStats.Usage)
 	}
-	// Stacked devices each count the same write.
+	// Stacked devices each count the same write. Cgroup v1, which says "Write", misses buffered
+	// writes, and no figure is better than a low one.
 	for _, device := range stats.BlkioStats.IoServiceBytesRecursive {
-		if strings.EqualFold(device.Op, "write") {
+		if device.Op == "write" {
 			usage.WrittenBytes = max(usage.WrittenBytes, int64(device.Value))
 		}
 	}
