@@ -77,24 +77,28 @@ func (a Axis) linearTicks(high float64, round bool) (float64, []Tick) {
 	return high, ticks
 }
 
-// logTicks labels powers of ten, and 2 and 5 times those where there is room.
+// logTicks labels powers of ten, and round multiples of them where there is room.
 func (a Axis) logTicks(low, high float64) (float64, float64, []Tick) {
+	const roundingError = 1 + 1e-9
 	low, high = min(low, roundDown(low)), max(high, roundUp(high))
-	if low == high {
+	if high < 1.5*low {
 		low, high = roundDown(low*0.9), roundUp(high*1.1)
 	}
-	var all, decades []Tick
-	for v := roundUp(low); v <= high; v = roundUp(v * 1.1) {
-		tick := Tick{Value: v, Label: a.Format(v)}
-		all = append(all, tick)
-		if exponent := math.Log10(v); math.Abs(exponent-math.Round(exponent)) < 1e-9 {
-			decades = append(decades, tick)
+	var ticks []Tick
+	for _, factors := range [][]float64{{1, 2, 5}, {1, 3}, {1}} {
+		ticks = nil
+		for exponent := int(math.Floor(math.Log10(low))); math.Pow10(exponent) <= high; exponent++ {
+			for _, factor := range factors {
+				if v := factor * math.Pow10(exponent); v*roundingError >= low && v <= high {
+					ticks = append(ticks, Tick{Value: v, Label: a.Format(v)})
+				}
+			}
+		}
+		if len(ticks) <= maxTicks {
+			break
 		}
 	}
-	if len(all) <= maxTicks {
-		return low, high, all
-	}
-	return low, high, Thin(decades)
+	return low, high, Thin(ticks)
 }
 
 // Thin keeps as many ticks as fit, evenly chosen.

@@ -26,7 +26,8 @@ type Lines struct {
 
 // Series is one line.
 type Series struct {
-	Name string
+	// Note follows Name in a legend.
+	Name, Note string
 	// Class gives the line its colour and dashes.
 	Class  string
 	Points []Point

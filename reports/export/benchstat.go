@@ -3,8 +3,8 @@ package export
 import (
 	"fmt"
 	"io"
+	"net/url"
 	"strings"
-	"unicode"
 
 	"mqbench/reports/summary"
 	"mqbench/results"
@@ -47,7 +47,7 @@ func Benchstat(w io.Writer, s *summary.Summary) error {
 				fmt.Fprintf(&out, "run: %s\n", strings.TrimPrefix(run.Name, "run "))
 			}
 		}
-		name := fmt.Sprintf("Queue/workload=%s/target=%s/promise=%s", token(t.Workload), targetToken(target), token(target.Promise.String()))
+		name := fmt.Sprintf("Queue/workload=%s/target=%s/promise=%s", token(t.Workload), token(target.NameInRun()), token(target.Promise.String()))
 		if t.Status != results.OK || t.Verdict == results.Broken || t.Verdict == results.Inconclusive {
 			fmt.Fprintf(&out, "# %s is left out: %s\n", name, summary.Badge(t.Status, t.Verdict).Text)
 			continue
@@ -64,13 +64,8 @@ func Benchstat(w io.Writer, s *summary.Summary) error {
 	return err
 }
 
-// token makes text one word of a name. It leaves no dash, which benchstat reads as a CPU count.
+// token makes text one word of a name or a tag.
 func token(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.'
-	}), "_")
-}
-
-func targetToken(target *summary.Target) string {
-	return token(strings.Replace(target.Name, target.Run.Name+")", ")", 1))
+	plain := strings.NewReplacer(" ", "_", "(", "", ")", "", ",", "", "/", ":").Replace(strings.TrimSpace(text))
+	return url.PathEscape(plain)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ func Markdown(w io.Writer, s *summary.Summary) error {
 }
 
 func fold(out *strings.Builder, title string, content func()) {
-	fmt.Fprintf(out, "\n<details><summary>%s</summary>\n\n", html.EscapeString(summary.Plain(title)))
+	fmt.Fprintf(out, "\n<details><summary>%s</summary>\n\n", html.EscapeString(unlink(title)))
 	content()
 	out.WriteString("\n</details>\n")
 }
@@ -122,12 +123,16 @@ func emphasise(text string, strong bool) string {
 	return "**" + text + "**"
 }
 
-// escaper keeps text from becoming markup. The word joiner, which has no width, keeps it from
-// becoming a link, a mention or a reference to an issue: backslashes do not stop those.
 var escaper = strings.NewReplacer(
-	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`, "#", `\#`,
 	"<", "&lt;", ">", "&gt;", "&", "&amp;",
-	"@", "@&#8288;", "#", `\#&#8288;`, "://", ":&#8288;//", "www.", "www&#8288;.",
 )
 
-func escape(text string) string { return escaper.Replace(summary.Plain(text)) }
+// escape keeps text from becoming markup.
+func escape(text string) string { return escaper.Replace(unlink(text)) }
+
+var linkStart = regexp.MustCompile(`(?i)(\B@|#|:/|\bwww)([\w/.])`)
+
+// unlink keeps text from becoming a link, a mention or a reference to an issue. Backslashes do not
+// stop those; a word joiner, which has no width, does.
+func unlink(text string) string { return linkStart.ReplaceAllString(summary.Plain(text), "$1\u2060$2") }

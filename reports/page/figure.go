@@ -3,6 +3,7 @@ package page
 import (
 	"html/template"
 	"slices"
+	"strings"
 
 	"mqbench/reports/chart"
 	"mqbench/reports/summary"
@@ -17,7 +18,7 @@ type figure struct {
 }
 
 // key is an entry of a legend.
-type key struct{ Name, Class string }
+type key struct{ Name, Class, Promise string }
 
 // draw adds a chart to the part, and its series to the part's legend, unless it has no data.
 func (p *part) draw(f figure, lines chart.Lines) {
@@ -27,7 +28,7 @@ func (p *part) draw(f figure, lines chart.Lines) {
 	}
 	p.Figures = append(p.Figures, f)
 	for _, series := range lines.Series {
-		if k := (key{series.Name, series.Class}); len(series.Points) > 0 && !slices.Contains(p.Legend, k) {
+		if k := (key{series.Name, series.Class, series.Note}); len(series.Points) > 0 && !slices.Contains(p.Legend, k) {
 			p.Legend = append(p.Legend, k)
 		}
 	}
@@ -41,7 +42,12 @@ func (s *section) add(p part) {
 }
 
 func (b *builder) series(target *summary.Target, points []chart.Point) chart.Series {
-	return chart.Series{Name: target.Name, Class: b.colours[target], Points: points}
+	series := chart.Series{Name: target.Name, Class: b.colours[target], Points: points}
+	mixed := slices.ContainsFunc(b.Targets, func(t *summary.Target) bool { return !t.Emulator && t.Promise != target.Promise })
+	if mixed && !target.Emulator && !strings.Contains(target.Label, target.Promise.String()) {
+		series.Note = target.Promise.String()
+	}
+	return series
 }
 
 var (

@@ -58,7 +58,7 @@
   // Series toggles. A legend governs the charts beside it.
   function markSeries(button, className, test) {
     for (const path of button.closest(".legend").parentNode.querySelectorAll("path[data-name]")) {
-      const on = test(path.dataset.name === button.textContent);
+      const on = test(path.dataset.name === button.value);
       if (on !== undefined) path.classList.toggle(className, on);
     }
   }
@@ -92,7 +92,7 @@
     for (let fold = document.getElementById(id); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   }
 
-  for (const heading of document.querySelectorAll(".sortable thead th:not(:empty)")) {
+  for (const heading of document.querySelectorAll(".sortable thead th")) {
     const button = element("button", "", "");
     button.append(...heading.childNodes);
     heading.append(button);

@@ -134,7 +134,7 @@ func (b *builder) sweep(family summary.Family, axis string) part {
 		}
 		for _, m := range metrics {
 			f := figure{Title: m.Title, About: panel, XTitle: axis}
-			if m.Kind == results.KindRate {
+			if m.Unit == results.UnitPerSecond {
 				f.Title += ", " + string(m.Unit)
 			}
 			if axis == "rate" {
@@ -161,7 +161,7 @@ func (b *builder) sweepChart(points []sweepPoint, m results.Metric) chart.Lines 
 	if m.Unit == results.UnitPerSecond {
 		lines.Y.Format = results.FormatNumber
 	} else if m.Unit == results.UnitBytesPerSecond {
-		lines.Y = bytesAxis
+		lines.Y = chart.Axis{Format: m.Format, Steps: bytesAxis.Steps}
 	}
 	for _, target := range b.Targets {
 		var line []chart.Point

@@ -2,6 +2,7 @@ package page
 
 import (
 	"html/template"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +22,7 @@ type cell struct {
 	summary.Cell
 	Class, Sort string
 	Span        int
-	// A drawn cell has its bar in a cell of its own, before it.
+	// A drawn cell has its bar in a cell of its own, after it.
 	Drawn  bool
 	Colour string
 	SVG    template.HTML
@@ -51,9 +52,47 @@ func (t *table) Class() string {
 	return "sortable"
 }
 
-func (t *table) Drawn(column int) bool {
+func (t *table) drawn(column int) bool {
 	_, drawn := t.scales[column]
 	return drawn
+}
+
+// columnClass lets a phone drop optional columns that would push the main figure out of view.
+func (t *table) columnClass(i int) string {
+	needed := func(c summary.Column) bool { return !c.Optional }
+	switch {
+	case t.Columns[i].Optional && slices.ContainsFunc(t.Columns[i:], needed):
+		return "number spare"
+	case t.Columns[i].Numeric:
+		return "number"
+	}
+	return ""
+}
+
+type heading struct {
+	summary.Column
+	Class, Unit string
+	Drawn       bool
+}
+
+func (t *table) Headings() []heading {
+	headings := make([]heading, len(t.Columns))
+	for i, column := range t.Columns {
+		h := heading{Column: column, Class: t.columnClass(i), Drawn: t.drawn(i)}
+		for _, unit := range []string{"ms", "msg/s"} {
+			if title, found := strings.CutSuffix(column.Title, " "+unit); found {
+				h.Title, h.Unit = title, unit
+			}
+		}
+		headings[i] = h
+	}
+	return headings
+}
+
+// Lead splits a block's title before its explanation.
+func (*table) Lead(title string) []string {
+	lead, _, _ := strings.Cut(title, ": ")
+	return []string{lead, title[len(lead):]}
 }
 
 func (t *table) Width() int { return len(t.Columns) + len(t.scales) }
@@ -62,12 +101,12 @@ func (t *table) Cells(row summary.Row) []cell {
 	cells := make([]cell, len(row.Cells))
 	used := 1
 	for i, source := range row.Cells {
-		c := cell{Cell: source, Drawn: t.Drawn(i + 1)}
+		c := cell{Cell: source, Drawn: t.drawn(i + 1)}
 		classes := []string{string(source.Tone)}
 		if i == len(row.Cells)-1 && len(row.Cells)+1 < len(t.Columns) {
 			c.Drawn, c.Span = false, t.Width()-used
-		} else if t.Columns[i+1].Numeric {
-			classes = append(classes, "number")
+		} else {
+			classes = append(classes, t.columnClass(i+1))
 		}
 		if source.Best {
 			classes = append(classes, "best")

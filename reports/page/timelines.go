@@ -65,8 +65,8 @@ func gaugeAxis(name string) (string, chart.Axis) {
 // rateChart shows what was confirmed and delivered in one trial.
 func (b *builder) rateChart(t *summary.Trial, deliveredClass string, seconds float64) chart.Lines {
 	return chart.Lines{X: timeAxis(seconds), Y: numberAxis, Bands: bands(t), Series: []chart.Series{
+		{Name: "confirmed", Class: "under", Points: b.steps(t, t.Series.Confirmed, false)},
 		{Name: "delivered", Class: deliveredClass, Points: b.steps(t, t.Series.Delivered, false)},
-		{Name: "confirmed", Class: "second", Points: b.steps(t, t.Series.Confirmed, false)},
 	}}
 }
 
@@ -81,7 +81,7 @@ func (b *builder) faults() section {
 		}
 		p := part{
 			Title: w.Name, Small: true, Folded: shown >= mostOpen,
-			About: "Messages a second: delivered in colour, confirmed as the thin line. Each chart has its own scale.",
+			About: "Messages a second: delivered in colour, confirmed in grey beneath. Each chart has its own scale.",
 		}
 		seconds := 0.0
 		for _, r := range w.Results {
@@ -90,6 +90,7 @@ func (b *builder) faults() section {
 		for _, r := range w.Results {
 			t := r.Telling()
 			f := figure{Title: r.Target.Name, Target: r.Target, Verdict: new(summary.Badge(t.Status, t.Verdict)), About: t.Outline()}
+			f.Verdict.Trial = t
 			if len(r.Trials) > 1 {
 				f.About = trialName(t) + " · " + f.About
 			}
@@ -104,7 +105,7 @@ func (b *builder) faults() section {
 // overTime overlays the targets' timelines for each workload without faults.
 func (b *builder) overTime() section {
 	const (
-		mostOpen = 2
+		mostOpen = 1
 		// A trial this long is about how things change, and gets larger charts.
 		longSeconds = 120
 	)
@@ -121,7 +122,7 @@ func (b *builder) overTime() section {
 			trials, seconds = append(trials, t), max(seconds, length(t))
 			maps.Copy(gauges, t.Series.Gauges)
 		}
-		p := part{Title: w.Name, About: w.About(), Folded: len(s.Parts) >= mostOpen, Small: seconds < longSeconds}
+		p := part{Title: w.Name, About: w.About(), Folded: len(s.Parts) >= mostOpen && seconds < longSeconds, Small: seconds < longSeconds}
 		overlay := func(title string, y chart.Axis, points func(*summary.Trial) []chart.Point) {
 			lines := chart.Lines{X: timeAxis(seconds), Y: y}
 			for _, t := range trials {

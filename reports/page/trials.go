@@ -37,7 +37,7 @@ func (b *builder) trial(t *summary.Trial) part {
 		About: trialName(t) + " · " + t.Outline(), Folded: true, Small: true, Paragraphs: t.Account(),
 	}
 	colour, x := b.colours[target]+" solid", timeAxis(length(t))
-	p.draw(figure{Title: "Messages a second", About: "delivered in colour, confirmed thin"}, b.rateChart(t, colour, length(t)))
+	p.draw(figure{Title: "Messages a second", About: "delivered in colour, confirmed in grey"}, b.rateChart(t, colour, length(t)))
 	p.draw(figure{Title: "Latency", About: "p99 in colour, p50 thin, max dotted"}, chart.Lines{X: x, Y: latencyAxis, Bands: bands(t), Series: []chart.Series{
 		{Name: "p99", Class: colour, Points: b.steps(t, t.Series.P99, true)},
 		{Name: "p50", Class: "second", Points: b.steps(t, t.Series.P50, true)},

@@ -131,7 +131,7 @@ func (t *Table) intervalCell(r *Result, m results.Metric, format func(float64) s
 	if e.Trials < 2 {
 		return blank
 	}
-	meaning := fmt.Sprintf("With %s, the interval holds the median trial with %s%% confidence.",
+	meaning := fmt.Sprintf("With %s, the interval holds the true median with %s%% confidence.",
 		plural(e.Trials, "trial"), results.FormatNumber(100*e.Confidence))
 	t.note(Footnote{Text: meaning})
 	return Cell{Text: format(e.Low) + "–" + format(e.High), Value: &e.Low, Tone: Muted}

@@ -11,7 +11,8 @@ func (s *Summary) results() Section {
 	section := Section{
 		ID: "results", Title: "Results",
 		Guide: "Targets are compared only with those that make the same promise. Latency runs from the moment that a " +
-			"message was due to its delivery. Rates are medians of trials; counts and percentiles cover all trials.",
+			"message was due until its delivery; confirm is the wait for the broker's confirmation, and lag is how late " +
+			"messages were sent. Rates are medians of trials; counts and percentiles cover all trials.",
 	}
 	for _, family := range s.Families() {
 		if len(family.Points) > 1 {
@@ -95,7 +96,7 @@ func (w *Workload) speedColumns(table *Table) []column {
 		columns := []column{{c.title, false, func(r *Result) Cell {
 			cell := c.cell(r)
 			if cell.Best = slices.Contains(winners, r); cell.Best {
-				table.note(Footnote{Text: "The best at a promise is in bold only if it is significantly ahead of every other."})
+				table.note(Footnote{Text: "Bold: significantly ahead of every other at the same promise."})
 			}
 			return cell
 		}}}
@@ -114,7 +115,7 @@ func (w *Workload) speedColumns(table *Table) []column {
 		}}
 	}
 	endToEnd := func(l results.Latencies) results.Latency { return l.EndToEnd }
-	rate := column{"Delivered msg/s", w.HasFaults(), func(r *Result) Cell {
+	rate := column{"Delivered msg/s", true, func(r *Result) Cell {
 		cell := table.metricCell(r, results.MetricRate)
 		if cell.Value != nil {
 			cell.Text = results.FormatNumber(*cell.Value)
@@ -127,14 +128,19 @@ func (w *Workload) speedColumns(table *Table) []column {
 			column{"Normal after", true, func(r *Result) Cell { return normalCell(r.faults()...) }},
 			rate, percentile("p99", true, 99, endToEnd))
 	}
+	var drain []column
+	if metric.Name == results.MetricDrainRate.Name {
+		drain = ranked(column{"Drained at", false, func(r *Result) Cell { return table.metricCell(r, metric) }}, metric, results.FormatNumber)
+	}
 	return slices.Concat(
+		drain,
 		ranked(rate, results.MetricRate, results.FormatNumber),
-		[]column{percentile("p50", false, 50, endToEnd)},
+		[]column{percentile("p50", w.Load.Mode == results.ModeMax, 50, endToEnd)},
 		ranked(percentile("p99", false, 99, endToEnd), results.MetricP99, millis),
 		[]column{
 			percentile("p99.9", true, 99.9, endToEnd), percentile("max", true, 100, endToEnd),
 			percentile("Confirm p99", true, 99, func(l results.Latencies) results.Latency { return l.Confirm }),
-			percentile("Send lag p99", true, 99, func(l results.Latencies) results.Latency { return l.ScheduleLag }),
+			percentile("Lag p99", true, 99, func(l results.Latencies) results.Latency { return l.ScheduleLag }),
 		},
 	)
 }

@@ -97,7 +97,7 @@ func noteSentences(all []*Result) []Sentence {
 		if others := touched[1:]; len(others) > 0 {
 			sentence = say(sentence, " Likewise ", list(targetsOf(others)), " on ", list(workloadsOf(others)), ".")
 		}
-		sentences = append(sentences, say(sentence, " ", aside(stop(first.Remedy))))
+		sentences = append(sentences, say(sentence, remark(stop(first.Remedy))))
 	}
 	return sentences
 }

@@ -56,7 +56,7 @@ func (s *Summary) evaluationTopic() Topic {
 		if !c.Meets && len(c.Reasons) > 0 {
 			sentence = say(sentence, ": ", clauses(c.Reasons))
 		}
-		topic.Sentences = append(topic.Sentences, say(sentence, ". ", aside(c.unjudged())))
+		topic.Sentences = append(topic.Sentences, say(sentence, ".", remark(c.unjudged())))
 	}
 	return topic
 }
@@ -82,7 +82,9 @@ func (s *Summary) evaluation() Section {
 		}
 		overview.add("", row)
 		if c.Meets {
-			adoptions = append(adoptions, c.adoption())
+			adoption := c.adoption()
+			adoption.Folded = len(adoptions) > 0
+			adoptions = append(adoptions, adoption)
 		}
 	}
 	for _, table := range append([]*Table{overview}, adoptions...) {
@@ -92,7 +94,7 @@ func (s *Summary) evaluation() Section {
 }
 
 func (c Candidate) adoption() *Table {
-	table := &Table{Title: c.Target.Name, About: "the evidence, and the settings to adopt", Columns: words("Kind", "Detail"), Prose: true, Folded: true}
+	table := &Table{Title: c.Target.Name, About: "the evidence, and the settings to adopt", Columns: words("Kind", "Detail"), Prose: true}
 	for _, reason := range c.Reasons {
 		table.add("", Row{Name: "need met", Cells: []Cell{{Text: reason}}})
 	}

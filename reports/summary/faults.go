@@ -13,10 +13,13 @@ func (s *Summary) faults() Section {
 	section := Section{
 		ID: "faults", Title: "Faults",
 		Guide: "Only a confirmed message can be lost. Before a kill or a power cut the consumers hold off (grey), so that " +
-			"confirmed messages are at risk when the fault strikes (red). Follow a verdict for the trial's details.",
+			"confirmed messages are at risk when the fault strikes (red). A verdict links to its trial.",
 	}
 	workloads := filter(s.Workloads, (*Workload).HasFaults)
-	table := &Table{Columns: words("Target"), Matrix: true, Visual: len(workloads) == 1}
+	if len(workloads) < 2 {
+		return section // The workload's own table says it all.
+	}
+	table := &Table{Columns: words("Target"), Matrix: true}
 	for _, w := range workloads {
 		table.Columns = append(table.Columns, words(w.Name)...)
 	}

@@ -89,8 +89,8 @@ func (s *Summary) featureTopic() Topic {
 		yes := filter(own, func(f Feature) bool { return f.Answer == results.Yes })
 		counts = append(counts, say(own[0].Target, " ", strong(fmt.Sprint(len(yes))), " of ", len(answered)))
 	}
-	topic.Sentences = []Sentence{say("Questions answered yes: ", list(counts), ". ",
-		aside("A count is no ranking: look up the features that you need in the matrix."))}
+	topic.Sentences = []Sentence{say("Questions answered yes: ", list(counts), ".",
+		remark("A count is no ranking: look up the features that you need in the matrix."))}
 	return topic
 }
 

@@ -15,25 +15,17 @@ func (s *Summary) lossTopic() Topic {
 		topic.Tone = Bad
 		topic.Sentences = append(topic.Sentences, r.brokenSentence())
 	}
-	excused := filter(all, func(r *Result) bool { return r.Verdict != results.Broken && r.Messages.Lost > 0 })
-	for _, losers := range partition(excused, func(r *Result) string { return r.Workload }) {
-		var parts []Sentence
-		for _, r := range losers {
-			parts = append(parts, say(r.Target, " lost ", toned(Warn, results.FormatCount(r.Messages.Lost))))
+	for _, w := range s.Workloads {
+		if losers := filter(w.Results, func(r *Result) bool { return r.Verdict != results.Broken && r.Messages.Lost > 0 }); len(losers) > 0 {
+			topic.Sentences = append(topic.Sentences, excusedSentence(w, losers))
 		}
-		remark := " That breaks no promise: the level does not cover it."
-		if slices.ContainsFunc(losers, func(r *Result) bool { return r.Verdict != results.NotPromised }) {
-			remark = ""
-		}
-		topic.Sentences = append(topic.Sentences,
-			say(strong(losers[0].Workload), ": ", list(parts), " confirmed messages", losers[0].overTrials(), ".", aside(remark)))
 	}
 	for _, w := range filter(s.Workloads, (*Workload).HasFaults) {
 		if survivors := filter(w.Results, (*Result).intact); len(survivors) > 0 {
-			topic.Sentences = append(topic.Sentences, survivalSentence(survivors))
+			topic.Sentences = append(topic.Sentences, survivalSentence(w, survivors))
 		}
 	}
-	if sentence := calmSentence(filter(all, func(r *Result) bool { return !r.HasFaults() && len(r.Measured) > 0 })); sentence != nil {
+	if sentence := calmSentence(filter(all, func(r *Result) bool { return !r.HasFaults() && len(r.Measured) > 0 && r.Load.Consumers > 0 })); sentence != nil {
 		topic.Sentences = append(topic.Sentences, sentence)
 	}
 	return topic
@@ -41,26 +33,56 @@ func (s *Summary) lossTopic() Topic {
 
 // intact reports whether every trial ran to a verdict and lost nothing.
 func (r *Result) intact() bool {
-	return len(r.Measured) > 0 && r.Messages.Lost == 0 && (r.Verdict == results.Kept || r.Verdict == results.NotPromised)
+	return len(r.Measured) > 0 && r.Messages.Lost+r.Messages.Unseen == 0 && (r.Verdict == results.Kept || r.Verdict == results.NotPromised)
 }
 
 func (r *Result) overTrials() string {
 	if len(r.Trials) == 1 {
 		return ""
 	}
-	return " over " + plural(len(r.Trials), "trial")
+	return "Counts are totals of " + plural(len(r.Trials), "trial") + "."
+}
+
+// cause says what a workload did to the messages: "to “kill”".
+func (r *Result) cause() string {
+	if !r.HasFaults() {
+		return "with no fault, on “" + r.Workload + "”"
+	}
+	kinds := list(r.faultKinds()).String()
+	if kinds == r.Workload {
+		return "to “" + kinds + "”"
+	}
+	return "to " + kinds + " on “" + r.Workload + "”"
 }
 
 func (r *Result) brokenSentence() Sentence {
-	lead := say(strong(r.Workload), ": ", r.Target, " ", toned(Bad, "broke its promise"), " (", r.Promise, "). ")
+	lead := say(r.Target, " ", toned(Bad, "broke its promise"), " (", r.Promise, ")")
 	if r.Messages.Lost == 0 {
-		return say(lead, stop(r.Finding))
+		return say(lead, " on “", r.Workload, "”: ", stop(r.Finding))
 	}
-	cause := " with no fault"
-	if r.HasFaults() {
-		cause = " to " + list(r.faultKinds()).String()
+	return say(lead, ": it lost ", strong(results.FormatCount(r.Messages.Lost)), " confirmed messages ", r.cause(), ".", remark(r.overTrials()))
+}
+
+// excusedSentence covers one workload's losses that broke no promise.
+func excusedSentence(w *Workload, losers []*Result) Sentence {
+	lost := func(r *Result) Span { return toned(Warn, results.FormatCount(r.Messages.Lost)) }
+	sentence := say(losers[0].Target, " lost ", lost(losers[0]), " confirmed messages ", losers[0].cause(), ".")
+	if len(losers) > mostNamed {
+		byLoss := func(a, b *Result) int { return cmp.Compare(a.Messages.Lost, b.Messages.Lost) }
+		span := distinct([]*Result{slices.MinFunc(losers, byLoss), slices.MaxFunc(losers, byLoss)}, func(r *Result) string { return lost(r).Text })
+		sentence = say(w.who(losers), " each lost ", toned(Warn, join(" to ", span...)), " confirmed messages ", losers[0].cause(), ".")
+	} else if len(losers) > 1 {
+		var parts []Sentence
+		for _, r := range losers {
+			parts = append(parts, say(r.Target, " ", lost(r)))
+		}
+		sentence = say(len(losers), " targets lost confirmed messages ", losers[0].cause(), ": ", list(parts), ".")
 	}
-	return say(lead, "It lost ", strong(results.FormatCount(r.Messages.Lost)), " confirmed messages", cause, r.overTrials(), ".")
+	excuse := "That breaks no promise: the durability level does not cover this fault."
+	if slices.ContainsFunc(losers, func(r *Result) bool { return r.Verdict != results.NotPromised }) {
+		excuse = ""
+	}
+	return say(sentence, remark(excuse, losers[0].overTrials()))
 }
 
 func (r *Result) faults() []results.Fault {
@@ -88,14 +110,15 @@ func (r *Result) atRisk() (total int64) {
 	return total
 }
 
-func survivalSentence(survivors []*Result) Sentence {
-	sentence := say(strong(survivors[0].Workload), ": ", list(targetsOf(survivors)), " lost ", toned(Good, "nothing"))
+func survivalSentence(w *Workload, survivors []*Result) Sentence {
+	sentence := say(w.who(survivors), " lost ", toned(Good, "nothing"), " ", survivors[0].cause(), ".")
 	least := slices.MinFunc(survivors, func(a, b *Result) int { return cmp.Compare(a.atRisk(), b.atRisk()) }).atRisk()
+	risk := ""
 	switch {
 	case least > 0 && len(survivors) == 1:
-		sentence = say(sentence, " of the ", results.FormatCount(least), " messages at risk")
+		risk = results.FormatCount(least) + " messages were at risk."
 	case least > 0:
-		sentence = say(sentence, ", each with at least ", results.FormatCount(least), " messages at risk")
+		risk = "Each had at least " + results.FormatCount(least) + " messages at risk."
 	}
 	var outages []float64
 	for _, r := range survivors {
@@ -104,10 +127,30 @@ func survivalSentence(survivors []*Result) Sentence {
 		}
 	}
 	if len(outages) < len(survivors) {
-		return say(sentence, ".")
+		return say(sentence, remark(risk))
 	}
 	span := distinct([]float64{slices.Min(outages), slices.Max(outages)}, results.FormatSeconds)
-	return say(sentence, ". Service stopped for ", join(" to ", span...), ".")
+	return say(sentence, remark(risk, "The outage lasted "+join(" to ", span...)+"."))
+}
+
+// mostNamed is how many targets a sentence names one by one.
+const mostNamed = 6
+
+// who names the targets of some results, or counts them by promise if they are many.
+func (w *Workload) who(some []*Result) Sentence {
+	if len(some) <= mostNamed {
+		return list(targetsOf(some))
+	}
+	var parts []Sentence
+	brokers := filter(some, func(r *Result) bool { return r.Target.apart() == 0 })
+	for _, same := range partition(brokers, func(r *Result) results.Promise { return r.Promise }) {
+		peers := filter(w.measured(), func(r *Result) bool { return r.Target.apart() == 0 && r.Promise == same[0].Promise })
+		parts = append(parts, say(len(same), " of ", len(peers), " targets at ", strong(same[0].Promise.String())))
+	}
+	for _, r := range filter(some, func(r *Result) bool { return r.Target.apart() != 0 }) {
+		parts = append(parts, say(r.Target))
+	}
+	return list(parts)
 }
 
 // calmSentence covers the results without faults in which everything arrived.
@@ -121,7 +164,8 @@ func calmSentence(calm []*Result) Sentence {
 	case confirmed == 0:
 		return nil
 	case len(intact) < len(calm):
-		return say("Without faults, every confirmed message arrived in ", len(intact), " of ", len(calm), " results.")
+		return say("Without faults, every confirmed message was accounted for, except by ",
+			list(targetsOf(filter(calm, func(r *Result) bool { return !r.intact() }))), ".")
 	}
 	return say("Without faults, all ", results.FormatCount(confirmed), " confirmed messages arrived.")
 }

@@ -32,7 +32,7 @@ func (r *Result) doubtful(cell Cell) Cell {
 
 // barTable draws one metric for each target.
 func (w *Workload) barTable(m results.Metric) *Table {
-	table := &Table{Title: w.Name, About: w.About(), Visual: true, Columns: slices.Concat(words("Target"), numbers(m.Title))}
+	table := &Table{Title: w.Name, About: w.About(), Visual: true, Columns: slices.Concat(words("Target"), numbers(quantity(m)))}
 	winners := w.winners()
 	for _, r := range w.measured() {
 		cell := r.doubtful(table.barCell(r, m))
@@ -60,7 +60,7 @@ func (s *Summary) latency() Section {
 	section := Section{
 		ID: "latency", Title: "Latency",
 		Guide: "The time within which each share of the messages arrived: lower is better, and a line that climbs on the " +
-			"right has a slow tail. Both axes are logarithmic. A hollow point rests on fewer than 10 messages.",
+			"right has a slow tail. Both axes are logarithmic. A hollow point rests on fewer than 10 messages, or on a trial that was not good.",
 	}
 	for _, w := range s.Plain() {
 		if w.Load.Mode == results.ModeFixed && slices.ContainsFunc(w.Results, func(r *Result) bool { return len(r.Measured) > 1 }) {
@@ -80,7 +80,7 @@ func (s *Summary) classes() Section {
 	for _, w := range s.Workloads {
 		table := &Table{
 			Title: w.Name, About: w.About(),
-			Columns: slices.Concat(words("Target", "Promise"), numbers("Messages", "p50 ms", "p99 ms", "max ms")),
+			Columns: slices.Concat(words("Target", "Promise"), optional(numbers("Messages")), numbers("p50 ms", "p99 ms", "max ms")),
 		}
 		for _, r := range w.Results {
 			for _, class := range r.Classes {
@@ -113,7 +113,7 @@ func (s *Summary) backlog() Section {
 	for _, w := range s.Workloads {
 		table := &Table{Title: w.Name, About: w.About(), Columns: slices.Concat(
 			words("Target"), optional(numbers("Backlog")),
-			numbers("Drain rate", "Slowest drain", "Confirm p99 before, ms", "While draining, ms"))}
+			numbers("Drain rate", "Slowest drain", "Confirm p99 before ms", "While draining ms"))}
 		winners := w.winners()
 		for _, r := range w.Results {
 			var (

@@ -63,7 +63,7 @@ func (s *Summary) safety() Section {
 	section := Section{
 		ID: "safety", Title: "The price of safety",
 		Guide: "What each backend gains by promising less, beside what it then loses. Speeds come only from trials with " +
-			"no fault, no scratch disk and no proxy.",
+			"no fault, no scratch disk and no proxy. Losses are totals of all trials.",
 	}
 	faults := filter(s.Workloads, (*Workload).HasFaults)
 	table := &Table{Columns: slices.Concat(words("Target", "Level"), numbers("Throughput", "Gain"))}
@@ -106,17 +106,16 @@ func lossUnder(r *Result) Cell {
 	return r.lostCell()
 }
 
-// safetyTopic sets the gain beside the loss for each weaker level that lost messages.
+// safetyTopic sets the gain beside the loss for each backend's first level that lost messages.
 func (s *Summary) safetyTopic() Topic {
-	topic := Topic{Title: "Price of safety"}
+	topic := Topic{Title: "Price of safety", Minor: true}
 	for _, l := range s.ladders() {
-		// The next level down is the one that a team is tempted by.
 		for _, target := range l.targets[1:] {
 			contrast, ok := l.gain(target)
 			var losses []Sentence
 			for _, w := range filter(s.Workloads, (*Workload).HasFaults) {
 				if r := w.Of(target); r != nil && r.Messages.Lost > 0 {
-					losses = append(losses, say(strong(results.FormatCount(r.Messages.Lost)), " messages to ", w.Name))
+					losses = append(losses, say(strong(results.FormatCount(r.Messages.Lost)), " messages to “", w.Name, "”"))
 				}
 			}
 			if !ok || len(losses) == 0 {

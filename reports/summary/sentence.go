@@ -36,9 +36,10 @@ type Span struct {
 	Text string
 	// Target is set where Text is a target's name.
 	Target *Target
-	// Strong marks the key figure, and Aside a qualification or a remedy.
-	Strong, Aside bool
-	Tone          Tone
+	// Strong marks the key figure, and Aside a qualification. A Remark follows the sentence, and
+	// says how sure it is or what to do.
+	Strong, Aside, Remark bool
+	Tone                  Tone
 }
 
 func (s Sentence) String() string {
@@ -70,6 +71,14 @@ func say(parts ...any) Sentence {
 func strong(text string) Span           { return Span{Text: text, Strong: true} }
 func toned(tone Tone, text string) Span { return Span{Text: text, Strong: true, Tone: tone} }
 func aside(text string) Span            { return Span{Text: text, Aside: true} }
+
+func remark(sentences ...string) Sentence {
+	text := join(" ", sentences...)
+	if text == "" {
+		return nil
+	}
+	return Sentence{{Text: " " + text, Remark: true}}
+}
 
 // list writes "a, b and c". It cuts a long list short.
 func list[T any](items []T) Sentence {

@@ -13,65 +13,88 @@ func (s *Summary) speedTopic() Topic {
 	if s.evaluated() {
 		return topic
 	}
+	var all [][]contest
+	var uncontested []Sentence
 	for _, family := range s.Families() {
 		points := filter(family.Points, func(w *Workload) bool { return !w.HasFaults() })
 		var contests []contest
 		for _, w := range points {
 			contests = append(contests, w.contests()...)
 		}
-		for _, series := range partition(contests, func(c contest) league { return c.leader().league() }) {
-			lead := say(strong(family.Name), ", at ", join(" in ", series[0].leader().Promise.String(), series[0].leader().Target.Run.Name), ": ")
-			if len(points) == 1 {
-				topic.Sentences = append(topic.Sentences, say(lead, series[0].sentence()))
-			} else {
-				topic.Sentences = append(topic.Sentences, say(lead, sweepSentence(series)))
-			}
-		}
+		all = append(all, partition(contests, func(c contest) league { return c.leader().league() })...)
 		if len(contests) == 0 && len(points) > 0 {
-			if sentence := points[len(points)-1].uncontested(); sentence != nil {
-				topic.Sentences = append(topic.Sentences, sentence)
-			}
+			uncontested = append(uncontested, points[len(points)-1].uncontested())
 		}
 	}
+	// The strongest promise comes first, because the rest may be folded away.
+	slices.SortStableFunc(all, func(a, b []contest) int { return compareBlocks(a[0].leader().Target, b[0].leader().Target) })
+	for _, series := range all {
+		if len(series) == 1 {
+			topic.Sentences = append(topic.Sentences, series[0].sentence())
+		} else {
+			topic.Sentences = append(topic.Sentences, sweepSentence(series))
+		}
+	}
+	topic.Sentences = append(topic.Sentences, filter(uncontested, func(s Sentence) bool { return s != nil })...)
 	return topic
 }
 
-// achieved says what a result's figure was: "a p99 latency of 2 ms".
-func achieved(r *Result, m results.Metric) Sentence {
-	value, _ := r.Figure(m)
-	text := strong(m.Format(value))
-	switch m.Name {
-	case results.MetricP99.Name:
-		return say("a p99 latency of ", text)
-	case results.MetricDrainRate.Name:
-		return say("a backlog drained at ", text)
+// quantity names what a contest is about.
+func quantity(m results.Metric) string {
+	if m.Name == results.MetricRate.Name {
+		return "throughput"
 	}
-	return say(text)
+	return m.Title
+}
+
+func (r *Result) formatted(m results.Metric) string {
+	value, _ := r.Figure(m)
+	return m.Format(value)
 }
 
 func (c contest) sentence() Sentence {
 	leader, second := c.leader(), c.entrants[1]
-	value, _ := second.Figure(c.metric)
-	next := say(second.Target, " at ", c.metric.Format(value))
+	best, field := strong(leader.formatted(c.metric)), c.field(c.workload.Name)
 	switch {
 	case c.won():
 		ratio, interval := advantage(c.against(second), c.metric)
-		margin := say(strong(ratio), " the rate of ", second.Target)
+		claim := say(" has the highest ", quantity(c.metric), ", ", best, ": ", strong(ratio), " that of ", second.Target, ".")
 		if !c.metric.HigherIsBetter {
-			margin = say("the next, ", second.Target, ", takes ", strong(ratio), " as long")
+			claim = say(" has the lowest ", quantity(c.metric), ", ", best, ": the next, ", second.Target, ", takes ", strong(ratio), " as long.")
 		}
-		return say(leader.Target, " is fastest, with ", achieved(leader, c.metric), ": ", margin,
-			aside(fmt.Sprintf(" (95%% interval %s, %s)", interval, plural(c.fewestTrials(), "trial"))), ".")
+		return say(leader.Target, claim,
+			remark(field, fmt.Sprintf("95%% interval %s over %s.", interval, plural(c.fewestTrials(), "trial")), c.sidelined()))
 	case !c.tested() || c.thin():
-		return say(leader.Target, " was ahead with ", achieved(leader, c.metric), ", then ", next, ". ", aside(c.caveat()))
+		return say(leader.Target, " was ahead on ", quantity(c.metric), " with ", best, ", then ", second.Target, " with ",
+			second.formatted(c.metric), ".", remark(field, c.caveat(), c.sidelined()))
 	}
 	rivals := c.rivals()
-	remedy := fmt.Sprintf("Over %s the difference is within the noise.", plural(c.fewestTrials(), "trial"))
+	remedy := fmt.Sprintf("Over %s the difference is too small or too noisy to call.", plural(c.fewestTrials(), "trial"))
 	if needed := c.against(rivals[0]).Needed; needed > 0 {
 		remedy += fmt.Sprintf(" About %d might settle it.", needed)
 	}
-	return say("no winner. ", leader.Target, ", with ", achieved(leader, c.metric), ", cannot be told from ",
-		list(targetsOf(rivals)), ". ", aside(remedy))
+	return say("No winner on ", quantity(c.metric), ": ", leader.Target, ", with ", best, ", cannot be told from ",
+		list(targetsOf(rivals)), ".", remark(field, remedy, c.sidelined()))
+}
+
+// field says who took part, and in what.
+func (c contest) field(workload string) string {
+	leader := c.leader()
+	return fmt.Sprintf("On %s, among targets at the level %s.", join(" in ", "“"+workload+"”", leader.Target.Run.Name), leader.Promise)
+}
+
+// sidelined names those that make the same promise and could not be ranked.
+func (c contest) sidelined() string {
+	var names []string
+	for _, r := range c.workload.Results {
+		if r.league() == c.leader().league() && r.Target.apart() == 0 && !slices.Contains(c.entrants, r) {
+			names = append(names, r.Target.Label+" ("+r.unranked(c.metric)+")")
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "Not ranked: " + list(names).String() + "."
 }
 
 // caveat says why being ahead is not yet winning.
@@ -110,7 +133,7 @@ func sweepSentence(series []contest) Sentence {
 		}
 		return outcome{nil, "there is no winner at "}
 	}
-	var sentence Sentence
+	sentence := say("On ", list(distinct(series, func(c contest) string { return quantity(c.metric) })), ", ")
 	for i, contests := range partition(series, outcomeOf) {
 		if i > 0 {
 			sentence = say(sentence, "; ")
@@ -119,12 +142,17 @@ func sweepSentence(series []contest) Sentence {
 		if o.target != nil {
 			sentence = say(sentence, o.target)
 		}
-		sentence = say(sentence, o.verb, list(distinct(contests, func(c contest) string { return c.workload.point() })))
+		where := list(distinct(contests, func(c contest) string { return c.workload.point() }))
+		if len(contests) == len(series) && len(series) > 3 {
+			where = say("all ", len(series), " points that were ranked")
+		}
+		sentence = say(sentence, o.verb, where)
 	}
+	parts := []string{series[0].field(series[0].workload.family())}
 	if i := slices.IndexFunc(series, func(c contest) bool { return !c.tested() || c.thin() }); i >= 0 {
-		return say(sentence, ". ", aside(series[i].caveat()))
+		parts = append(parts, series[i].caveat())
 	}
-	return say(sentence, ".")
+	return say(sentence, ".", remark(parts...))
 }
 
 // uncontested gives the figures of a workload on which no two targets may be ranked.
@@ -132,18 +160,18 @@ func (w *Workload) uncontested() Sentence {
 	m := w.Metric()
 	var figures []Sentence
 	for _, r := range w.Results {
-		if _, ok := r.Figure(m); ok && r.Status == results.OK {
-			figures = append(figures, say(r.Target, " had ", achieved(r, m)))
+		if _, ok := r.Figure(m); ok && r.Status == results.OK && r.Verdict == results.Kept {
+			figures = append(figures, say(strong(r.formatted(m)), " for ", r.Target))
 		}
 	}
 	if len(figures) == 0 {
 		return nil
 	}
-	sentence := say(strong(w.Name), ": ", list(figures), ".")
+	where := "On “" + w.Name + "”: " + w.About() + "."
 	if len(figures) > 1 {
-		sentence = say(sentence, aside(" They are not ranked: only real brokers that make the same promise in the same run are."))
+		where = "On “" + w.Name + "”. Not ranked: only brokers that make the same promise in the same run are."
 	}
-	return sentence
+	return say("The ", quantity(m), " was ", list(figures), ".", remark(where))
 }
 
 func targetsOf(rs []*Result) []*Target {

@@ -82,7 +82,7 @@ func (s *Summary) addRun(saved *results.Run, index, total int) {
 		target.Emulator = target.Emulator || e.Emulator
 	}
 	for _, target := range s.Targets {
-		target.name()
+		target.Name = target.nameWith(target.Run.Name)
 	}
 }
 
@@ -117,7 +117,10 @@ func (s *Summary) workload(group results.Group) *Workload {
 	return w
 }
 
-func (t *Target) name() {
+// NameInRun is Name without the run's.
+func (t *Target) NameInRun() string { return t.nameWith("") }
+
+func (t *Target) nameWith(run string) string {
 	var notes []string
 	if t.Emulator && !strings.Contains(t.Label, "emulator") {
 		notes = append(notes, "emulator")
@@ -125,10 +128,10 @@ func (t *Target) name() {
 	if t.Unverified {
 		notes = append(notes, "unverified")
 	}
-	t.Name = t.Label
-	if note := join(", ", append(notes, t.Run.Name)...); note != "" {
-		t.Name += " (" + note + ")"
+	if note := join(", ", append(notes, run)...); note != "" {
+		return t.Label + " (" + note + ")"
 	}
+	return t.Label
 }
 
 // levels runs from the strongest promise to the weakest.
@@ -155,12 +158,12 @@ func compareBlocks(a, b *Target) int {
 // block titles the rows that make the same promise as this target.
 func (t *Target) block() string {
 	promise := t.Promise.String()
-	survives := map[string]string{"synced": "a power cut", "written": "a kill of the broker"}[t.Promise.Durability]
+	survives := map[string]string{"synced": "a power cut", "written": "a kill"}[t.Promise.Durability]
 	switch {
 	case t.Emulator:
-		return "emulator: says nothing about the real service, never ranked"
+		return "emulator: not the real service, never ranked"
 	case t.Serverless:
-		return promise + ", no server: runs inside the application, never ranked"
+		return promise + ", no server: in-process, never ranked"
 	case t.Promise.Durability == "none":
 		return promise + ": a confirmed message is promised nothing"
 	case survives == "":
@@ -168,7 +171,7 @@ func (t *Target) block() string {
 	case t.Promise.Nodes > 1:
 		survives += " and the loss of a node"
 	}
-	return promise + ": promises that a confirmed message survives " + survives
+	return promise + ": a confirmed message must survive " + survives
 }
 
 // order sorts targets by promise, and each workload's results by promise and then best first.

@@ -48,11 +48,8 @@ func (w *writer) section(section summary.Section) {
 			continue
 		}
 		w.line(nil)
-		heading := styled(table.Heading(section), bold)
-		if table.About != "" {
-			heading = append(heading, styled("  "+table.About, faint)...)
-		}
-		w.paragraph("", "  ", heading)
+		w.paragraph("", "", styled(table.Heading(section), bold))
+		w.paragraph("", "", styled(table.About, faint))
 		w.table(table)
 		for _, note := range table.Notes {
 			w.paragraph("", "  ", styled(strings.TrimSpace(note.Mark+" "+note.Text), faint))
@@ -66,7 +63,7 @@ func sentenceText(sentence summary.Sentence) text {
 		style := toneStyles[span.Tone]
 		if span.Strong || span.Target != nil {
 			style += bold
-		} else if span.Aside {
+		} else if span.Aside || span.Remark {
 			style += faint
 		}
 		t = append(t, styled(span.Text, style)...)
