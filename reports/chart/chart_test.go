@@ -61,12 +61,12 @@ func TestEveryTipHasItsPointAtAnyScale(t *testing.T) {
 func TestDownsampleKeepsASpikeAndAnOutage(t *testing.T) {
 	values := slices.Repeat([]int64{100}, 43200)
 	values[12345], values[43199] = 9000, 0
-	points := chart.Downsample(values, 1, 100, false)
-	if len(points) > 100 || !slices.Contains(points, chart.Point{X: 12346, Y: 9000}) || !slices.Contains(points, chart.Point{X: 43200}) {
-		t.Errorf("%d points: %v", len(points), points)
+	spike, outage := chart.Point{X: 12346, Y: 9000}, chart.Point{X: 43200}
+	if points := chart.Extremes(values, 1, 100); len(points) > 100 || !slices.Contains(points, spike) || !slices.Contains(points, outage) {
+		t.Errorf("%d extremes: %v", len(points), points)
 	}
-	if gapped := chart.Downsample([]int64{1, 0, 1}, 1, 100, true); !math.IsNaN(gapped[1].Y) {
-		t.Errorf("a step without a value is drawn as %v", gapped[1])
+	if points := chart.Peaks(values, 1, 100); len(points) > 100 || !slices.Contains(points, spike) {
+		t.Errorf("%d peaks: %v", len(points), points)
 	}
 }
 

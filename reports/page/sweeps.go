@@ -15,7 +15,7 @@ func (b *builder) load() section {
 	s := section{
 		ID: "load", Title: "Latency against load",
 		Guide: "Latency stays flat until a broker nears its limit, then climbs: a later bend is better. " +
-			"A hollow point is a rate that did not hold. The dashed line is a search's latency limit.",
+			"A hollow point is a rate that did not hold. A search shows one trial's tries, and its limit as a dashed line.",
 	}
 	for _, w := range b.Workloads {
 		s.add(b.search(w))
@@ -158,9 +158,10 @@ func (b *builder) sweepChart(points []sweepPoint, m results.Metric) chart.Lines 
 		X: chart.Axis{Format: func(x float64) string { return labels[x] }, Ticks: chart.Thin(ticks), Log: first > 0 && last >= 8*first},
 		Y: chart.Axis{Format: m.Format, Log: true},
 	}
-	if m.Unit == results.UnitPerSecond {
+	switch m.Unit {
+	case results.UnitPerSecond:
 		lines.Y.Format = results.FormatNumber
-	} else if m.Unit == results.UnitBytesPerSecond {
+	case results.UnitBytesPerSecond:
 		lines.Y = chart.Axis{Format: m.Format, Steps: bytesAxis.Steps}
 	}
 	for _, target := range b.Targets {

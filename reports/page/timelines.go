@@ -16,12 +16,16 @@ func (b *builder) pointLimit() int {
 	return min(max(budget/(linesPerTrial*len(b.Trials)), least), most)
 }
 
-func (b *builder) steps(t *summary.Trial, values []int64, zeroIsGap bool) []chart.Point {
-	return chart.Downsample(values, t.Series.StepSeconds, b.pointLimit(), zeroIsGap)
+func (b *builder) rates(t *summary.Trial, values []int64) []chart.Point {
+	return chart.Extremes(values, t.Series.StepSeconds, b.pointLimit())
+}
+
+func (b *builder) peaks(t *summary.Trial, values []int64) []chart.Point {
+	return chart.Peaks(values, t.Series.StepSeconds, b.pointLimit())
 }
 
 func (b *builder) gauge(t *summary.Trial, name string) []chart.Point {
-	return chart.Downsample(t.Series.Gauges[name], t.Series.GaugeStepSeconds, b.pointLimit(), false)
+	return chart.Peaks(t.Series.Gauges[name], t.Series.GaugeStepSeconds, b.pointLimit())
 }
 
 func length(t *summary.Trial) float64 { return float64(len(t.Series.Delivered)) * t.Series.StepSeconds }
@@ -65,14 +69,14 @@ func gaugeAxis(name string) (string, chart.Axis) {
 // rateChart shows what was confirmed and delivered in one trial.
 func (b *builder) rateChart(t *summary.Trial, deliveredClass string, seconds float64) chart.Lines {
 	return chart.Lines{X: timeAxis(seconds), Y: numberAxis, Bands: bands(t), Series: []chart.Series{
-		{Name: "confirmed", Class: "under", Points: b.steps(t, t.Series.Confirmed, false)},
-		{Name: "delivered", Class: deliveredClass, Points: b.steps(t, t.Series.Delivered, false)},
+		{Name: "confirmed", Class: "under", Points: b.rates(t, t.Series.Confirmed)},
+		{Name: "delivered", Class: deliveredClass, Points: b.rates(t, t.Series.Delivered)},
 	}}
 }
 
 // faults follows the matrix with a small timeline for each target.
 func (b *builder) faults() section {
-	const mostOpen = 24
+	const mostOpen = 14
 	s := b.section(b.Faults)
 	shown := 0
 	for _, w := range b.Workloads {
@@ -112,7 +116,7 @@ func (b *builder) overTime() section {
 	s := section{
 		ID: "time", Title: "Over time",
 		Guide: "One trial of each target, from the end of warm-up. A steady broker draws level lines. " +
-			"Long trials keep the highest and the lowest value of each stretch, so no spike is smoothed away.",
+			"Long trials show the peak of each stretch, and for the rate its trough too, so no spike is smoothed away.",
 	}
 	for _, w := range b.Plain() {
 		var trials []*summary.Trial
@@ -130,9 +134,9 @@ func (b *builder) overTime() section {
 			}
 			p.draw(figure{Title: title}, lines)
 		}
-		overlay("Delivered, "+string(results.UnitPerSecond), numberAxis, func(t *summary.Trial) []chart.Point { return b.steps(t, t.Series.Delivered, false) })
-		overlay("p99 latency", latencyAxis, func(t *summary.Trial) []chart.Point { return b.steps(t, t.Series.P99, true) })
-		overlay("Backlog, messages", numberAxis, func(t *summary.Trial) []chart.Point { return b.steps(t, t.Series.Backlog, false) })
+		overlay("Delivered, "+string(results.UnitPerSecond), numberAxis, func(t *summary.Trial) []chart.Point { return b.rates(t, t.Series.Delivered) })
+		overlay("p99 latency", latencyAxis, func(t *summary.Trial) []chart.Point { return b.peaks(t, t.Series.P99) })
+		overlay("Backlog, messages", numberAxis, func(t *summary.Trial) []chart.Point { return b.peaks(t, t.Series.Backlog) })
 		for _, name := range slices.Sorted(maps.Keys(gauges)) {
 			title, axis := gaugeAxis(name)
 			overlay(title, axis, func(t *summary.Trial) []chart.Point { return b.gauge(t, name) })

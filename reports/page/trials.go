@@ -39,14 +39,14 @@ func (b *builder) trial(t *summary.Trial) part {
 	colour, x := b.colours[target]+" solid", timeAxis(length(t))
 	p.draw(figure{Title: "Messages a second", About: "delivered in colour, confirmed in grey"}, b.rateChart(t, colour, length(t)))
 	p.draw(figure{Title: "Latency", About: "p99 in colour, p50 thin, max dotted"}, chart.Lines{X: x, Y: latencyAxis, Bands: bands(t), Series: []chart.Series{
-		{Name: "p99", Class: colour, Points: b.steps(t, t.Series.P99, true)},
-		{Name: "p50", Class: "second", Points: b.steps(t, t.Series.P50, true)},
-		{Name: "max", Class: "third", Points: b.steps(t, t.Series.Max, true)},
+		{Name: "p99", Class: colour, Points: b.peaks(t, t.Series.P99)},
+		{Name: "p50", Class: "second", Points: b.peaks(t, t.Series.P50)},
+		{Name: "max", Class: "third", Points: b.peaks(t, t.Series.Max)},
 	}})
 	single := func(f figure, y chart.Axis, points []chart.Point) {
 		p.draw(f, chart.Lines{X: x, Y: y, Bands: bands(t), Series: []chart.Series{{Name: f.Title, Class: colour, Points: points}}})
 	}
-	single(figure{Title: "Backlog", About: "messages waiting"}, numberAxis, b.steps(t, t.Series.Backlog, false))
+	single(figure{Title: "Backlog", About: "messages waiting"}, numberAxis, b.peaks(t, t.Series.Backlog))
 	if len(b.Trials) <= manyTrials {
 		for _, name := range slices.Sorted(maps.Keys(t.Series.Gauges)) {
 			title, axis := gaugeAxis(name)

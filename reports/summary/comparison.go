@@ -115,8 +115,12 @@ func (w *Workload) speedColumns(table *Table) []column {
 		}}
 	}
 	endToEnd := func(l results.Latencies) results.Latency { return l.EndToEnd }
-	rate := column{"Delivered msg/s", true, func(r *Result) Cell {
-		cell := table.metricCell(r, results.MetricRate)
+	rateTitle := "Delivered msg/s"
+	if w.rate().Name != results.MetricRate.Name {
+		rateTitle = "Confirmed msg/s"
+	}
+	rate := column{rateTitle, true, func(r *Result) Cell {
+		cell := table.metricCell(r, w.rate())
 		if cell.Value != nil {
 			cell.Text = results.FormatNumber(*cell.Value)
 		}
@@ -134,7 +138,7 @@ func (w *Workload) speedColumns(table *Table) []column {
 	}
 	return slices.Concat(
 		drain,
-		ranked(rate, results.MetricRate, results.FormatNumber),
+		ranked(rate, w.rate(), results.FormatNumber),
 		[]column{percentile("p50", w.Load.Mode == results.ModeMax, 50, endToEnd)},
 		ranked(percentile("p99", false, 99, endToEnd), results.MetricP99, millis),
 		[]column{

@@ -41,13 +41,13 @@ func (s *Summary) doubtTopic() Topic {
 	if len(topic.Sentences) > 0 {
 		topic.Tone = Warn
 	}
+	topic.Sentences = append(topic.Sentences, noteSentences(all)...)
 	if emulators := filter(s.Targets, func(t *Target) bool { return t.Emulator }); len(emulators) > 0 {
 		add(list(emulators), ": an emulator says nothing about the speed or the durability of the real service.")
 	}
 	if unverified := filter(s.Targets, func(t *Target) bool { return t.Unverified }); len(unverified) > 0 {
 		add(list(unverified), ": the broker's settings could not be read, so its durability is a claim, and it is not ranked.")
 	}
-	topic.Sentences = append(topic.Sentences, noteSentences(all)...)
 	return topic
 }
 

@@ -50,7 +50,7 @@ func (s *Summary) throughput() Section {
 	}
 	for _, w := range s.Plain() {
 		if w.Load.Mode != results.ModeFixed {
-			section.add(w.barTable(results.MetricRate))
+			section.add(w.barTable(w.rate()))
 		}
 	}
 	return section

@@ -18,7 +18,7 @@ type Topic struct {
 }
 
 // shownSentences is how many of a topic's sentences stay in view where a format can fold the rest.
-const shownSentences = 4
+const shownSentences = 5
 
 // Split returns the sentences to show and those to fold.
 func (t Topic) Split() (shown, folded []Sentence) {

@@ -79,6 +79,16 @@ func TestAWinnerNeedsRepeatsAndTheSamePromise(t *testing.T) {
 	}
 }
 
+func TestWithoutConsumersTheConfirmedRateIsRanked(t *testing.T) {
+	run := race(5, 2, nil)
+	for i := range run.Trials {
+		run.Trials[i].Load.Consumers, run.Trials[i].Rate.Delivered = 0, 0
+	}
+	if speed, losses := findings("Speed", run), findings("Lost messages", run); !strings.Contains(speed, "highest confirmed rate") || losses != "" {
+		t.Error(speed, losses)
+	}
+}
+
 func TestLowerLatencyWinsAndLatencyAtMaxIsNotRanked(t *testing.T) {
 	speed := findings("Speed", resultstest.Quick(1, 5))
 	if !strings.Contains(speed, "postgres has the lowest p99 latency") || !strings.Contains(speed, "rabbitmq, takes 1.4") ||

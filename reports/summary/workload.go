@@ -23,6 +23,14 @@ func (w *Workload) Metric() results.Metric {
 	case w.Load.Mode == results.ModeFixed:
 		return results.MetricP99
 	}
+	return w.rate()
+}
+
+// rate is what was delivered or, where nobody consumes, what was confirmed.
+func (w *Workload) rate() results.Metric {
+	if w.Load.Consumers == 0 && w.Load.Producers > 0 {
+		return results.MetricConfirmedRate
+	}
 	return results.MetricRate
 }
 
@@ -38,9 +46,10 @@ func (w *Workload) Of(target *Target) *Result {
 func (w *Workload) About() string {
 	load := w.Load
 	rate := results.FormatRate(load.Rate)
-	if load.Mode == results.ModeMax {
+	switch load.Mode {
+	case results.ModeMax:
 		rate = "as fast as each can sustain"
-	} else if load.Mode == results.ModeSearch {
+	case results.ModeSearch:
 		rate = "the highest rate that holds " + w.limit()
 	}
 	parts := []string{rate, results.FormatBytes(float64(load.SizeBytes)), plural(load.Producers, "producer"), plural(load.Consumers, "consumer")}
@@ -60,7 +69,14 @@ func (w *Workload) About() string {
 	if seconds > 0 {
 		parts = append(parts, plural(trials, "trial")+" of "+Elapsed(seconds))
 	}
+	if len(distinct(w.Results, func(r *Result) string { return outline(r.Load) })) > 1 {
+		parts = append(parts, "the load differs between runs")
+	}
 	return join(" · ", parts...)
+}
+
+func outline(l results.Load) string {
+	return fmt.Sprint(l.Mode, l.Rate, l.SizeBytes, l.Producers, l.Consumers, l.Copies, l.Faults)
 }
 
 // limit says what the workload's searches had to hold.
