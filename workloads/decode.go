@@ -251,5 +251,5 @@ func unknownKey(e entry, t reflect.Type) error {
 	default:
 		keys = append(keys, cmp.Or(pairs[t].key, keys[0]))
 	}
-	return failAt(e.where, "unknown key %q; the nearest is %s", e.key, nearest(e.key, keys))
+	return failAt(e.where, "unknown key %q; the nearest is %s", e.key, Nearest(e.key, keys))
 }

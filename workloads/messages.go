@@ -28,9 +28,9 @@ func failAt(where, format string, args ...any) error {
 // fold makes ack_batch, ack-batch and AckBatch the same key.
 func fold(key string) string { return separators.Replace(strings.ToLower(key)) }
 
-// nearest returns the candidate that takes the fewest edits to reach, counting a dotted one by its
+// Nearest returns the candidate that takes the fewest edits to reach, counting a dotted one by its
 // last part too. There must be at least one.
-func nearest(word string, candidates []string) string {
+func Nearest(word string, candidates []string) string {
 	word = fold(word)
 	word = word[:min(len(word), 100)]
 	cost := func(candidate string) int {

@@ -59,7 +59,7 @@ func load(nameOrPath string) (*node, error) {
 		return nil, failAt(nameOrPath, "no such file")
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, failAt(nameOrPath, "no such file or built-in suite; the nearest is %s, of: %s",
-			nearest(nameOrPath, names), strings.Join(names, ", "))
+			Nearest(nameOrPath, names), strings.Join(names, ", "))
 	case err != nil:
 		return nil, err
 	}
@@ -180,7 +180,7 @@ func (b *builder) resolveThresholds() error {
 		t := &b.suite.Thresholds[i]
 		for _, name := range t.Workloads {
 			if points[name] == nil {
-				return failAt(t.Where, "no workload is called %q; the nearest is %q", name, nearest(name, names))
+				return failAt(t.Where, "no workload is called %q; the nearest is %q", name, Nearest(name, names))
 			}
 		}
 		t.Workloads, t.Targets = expandNames(t.Workloads, points), expandNames(t.Targets, b.labels)

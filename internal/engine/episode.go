@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -137,8 +138,13 @@ func (t *trial) inject(fault workloads.Fault) error {
 }
 
 func (e *episode) Struck() {
+	if slices.Contains(e.t.faults.episodes, e) {
+		return // A rolling fault strikes once for each node.
+	}
 	e.t.faults.episodes = append(e.t.faults.episodes, e)
-	e.atRisk = max(e.atRisk, e.t.ledger.Backlog())
+	if e.fault.Kind != workloads.ConsumerCrash {
+		e.atRisk = e.t.ledger.Backlog()
+	}
 	if e.hold > 0 {
 		e.t.consumers.resume()
 	}
@@ -148,14 +154,13 @@ func (e *episode) Lifted() { e.liftedAt = e.t.now() }
 
 func (e *episode) Assisted() { e.assisted = true }
 
+func (e *episode) Outage() time.Duration { return max(e.producerGap.get(), e.consumerGap.get()) }
+
 func (e *episode) StopConsumers() { e.t.consumers.stop() }
 
 func (e *episode) StartConsumers() { e.t.consumers.resume() }
 
-func (e *episode) CrashConsumers(ctx context.Context) int64 {
-	e.atRisk = e.t.consumers.crash(ctx)
-	return e.atRisk
-}
+func (e *episode) CrashConsumers(ctx context.Context) { e.atRisk = e.t.consumers.crash(ctx) }
 
 func (e *episode) AwaitService(ctx context.Context) error {
 	t, since := e.t, e.t.now()

@@ -20,6 +20,8 @@ type Plan struct {
 	// Name starts the name of each queue.
 	Name string
 	Seed uint64
+	// AnyLevel lets an external broker's own settings lower the level, as none was asked for.
+	AnyLevel bool
 
 	// The rest is optional, but a workload with faults needs an Injector.
 	Injector Injector
@@ -57,11 +59,13 @@ type Load interface {
 	// Assisted records that mqbench did the failover.
 	Assisted()
 	StopConsumers()
-	// CrashConsumers drops the consumers while they hold messages, and returns how many they held.
-	CrashConsumers(ctx context.Context) int64
+	// CrashConsumers drops the consumers while they hold messages, which are then the ones at risk.
+	CrashConsumers(ctx context.Context)
 	StartConsumers()
 	// AwaitService returns once every producer and subscription works again, or else an OutageError.
 	AwaitService(ctx context.Context) error
+	// Outage is the longest that a client has gone without progress since the fault.
+	Outage() time.Duration
 }
 
 // OutageError is the finding that service did not resume after a fault.

@@ -17,7 +17,7 @@ func (t *trial) faultResults(lost int64) []results.Fault {
 			Kind: string(e.fault.Kind), Node: string(e.fault.Node), Permanent: e.fault.Permanent,
 			AtSeconds: seconds(e.at - t.windowStart.get()), HoldSeconds: seconds(e.hold),
 			ForSeconds: seconds(max(0, e.liftedAt-e.at)), AtRisk: e.atRisk,
-			OutageSeconds:         seconds(max(producers, consumers)),
+			OutageSeconds:         seconds(e.Outage()),
 			ProducerOutageSeconds: seconds(producers), ConsumerOutageSeconds: seconds(consumers),
 			ClientTimeoutSeconds: t.tuning.Timeout.Seconds(), Recovered: e.recovered, Assisted: e.assisted,
 		}
@@ -50,12 +50,12 @@ func (t *trial) normalAfter(e *episode, until time.Duration, lost int64) *float6
 	latencyLimit := max(3*usual, usual+(20*time.Millisecond).Microseconds())
 	backlogLimit := 2*slices.Max(s.Backlog[:calm]) + slices.Max(s.Delivered[:calm])/10 + lost
 
-	from, end := index(max(e.liftedAt, e.at+max(e.producerGap.get(), e.consumerGap.get()))), index(until)
+	from, end := index(max(e.liftedAt, e.at+e.Outage())), index(until)
 	for i := from; i < end; i++ {
 		if s.P99[i] == 0 || s.P99[i] > latencyLimit || s.Backlog[i] > backlogLimit {
 			from = i + 1
 		} else if time.Duration(i+1-from)*step >= time.Second || i+1 == end {
-			return new(seconds(max(start+time.Duration(from)*step-e.at, e.producerGap.get(), e.consumerGap.get())))
+			return new(seconds(max(start+time.Duration(from)*step-e.at, e.Outage())))
 		}
 	}
 	return nil

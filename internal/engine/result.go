@@ -15,8 +15,8 @@ func (t *trial) result(cause error) results.Trial {
 	t.stopProducers()
 	r := results.Trial{
 		Status: results.OK, StartedAt: t.born.UTC().Truncate(time.Millisecond), Load: t.Workload.Load(),
-		Unverified: t.Target.URL != "" && t.info.Durability == "",
-		Broker:     results.Broker{Product: t.Capabilities.Product, Version: t.info.Version, Confirm: t.Capabilities.Confirm},
+		Durability: string(t.Target.Durability), Unverified: t.Target.URL != "" && t.info.Durability == "",
+		Broker: results.Broker{Product: t.Capabilities.Product, Version: t.info.Version, Confirm: t.Capabilities.Confirm},
 		Settings: results.Settings{
 			Workload: t.Workload.Settings(), Options: t.Target.Options, Client: t.info.Client, Broker: t.info.Broker,
 		},
@@ -32,6 +32,8 @@ func (t *trial) result(cause error) results.Trial {
 	switch {
 	case errors.Is(cause, context.Canceled):
 		r.Status, r.Reason = results.Interrupted, "interrupted during "+*t.phase.Load()
+	case errors.Is(cause, errors.ErrUnsupported):
+		r.Status, r.Reason = results.Skipped, cause.Error()
 	case cause != nil:
 		r.Status, r.Reason = results.Failed, cause.Error()
 	case r.Messages.Confirmed == 0 && r.Messages.Sent > 0:

@@ -54,6 +54,8 @@ type trial struct {
 	faults    faultLog
 	backlog   *results.Backlog
 	info      backends.Info
+	// reached says that the broker has made a queue.
+	reached atomic.Bool
 	// drained says that whatever is missing is lost.
 	drained bool
 
@@ -161,7 +163,11 @@ func (t *trial) run() error {
 }
 
 func (t *trial) setUp() error {
-	err := t.eachQueue(t.ctx, func(ctx context.Context, q *queue) error { return t.Broker.Create(ctx, q.Queue) })
+	err := t.eachQueue(t.ctx, func(ctx context.Context, q *queue) error {
+		err := t.Broker.Create(ctx, q.Queue)
+		t.reached.CompareAndSwap(false, err == nil)
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("creating a queue: %w", err)
 	}
@@ -169,6 +175,12 @@ func (t *trial) setUp() error {
 	defer cancel()
 	if t.info, err = t.Broker.Inspect(ctx, t.queues[0].Queue); err != nil {
 		return fmt.Errorf("reading the broker's settings: %w", err)
+	}
+	if actual := t.info.Durability; t.Target.URL != "" && actual != "" && !actual.AtLeast(t.Target.Durability) {
+		if !t.AnyLevel {
+			return fmt.Errorf("the broker's own settings give only the level %s, not %s", actual, t.Target.Durability)
+		}
+		t.Target.Durability = actual
 	}
 	if t.Workload.Consumers > 0 {
 		t.consumers.start()
@@ -258,7 +270,7 @@ func (t *trial) release() error {
 	if err != nil {
 		stay = append(stay, err)
 	}
-	if len(stay) == 0 {
+	if len(stay) == 0 || !t.reached.Load() {
 		return nil
 	}
 	return fmt.Errorf("queues named %s_* may remain: %w", t.Name, stay[0])

@@ -22,8 +22,8 @@ func (t *trial) judge(r results.Trial) (results.Verdict, string) {
 		return results.Broken, lost
 	case t.faults.outage != "":
 		return results.Inconclusive, "the broker did not come back: " + string(t.faults.outage)
-	case r.Status == results.Failed || r.Status == results.Interrupted:
-		return results.Inconclusive, "the trial did not finish"
+	case r.Status != results.OK && r.Status != results.Invalid:
+		return results.Inconclusive, ""
 	case m.Unseen > 0:
 		return results.Inconclusive, fmt.Sprintf("the drain timed out with %s confirmed messages unseen%s", count(m.Unseen), t.because())
 	case m.Lost > 0:

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mqbench/internal/runner"
+	"mqbench/workloads"
+)
+
+// gentleRate is what an external broker gets unless the user names a rate or a suite: it may be in
+// production.
+const gentleRate = "100"
+
+type runFlags struct {
+	sessionFlags
+	overrides   []workloads.Override
+	thresholds  []string
+	trials      int
+	seed        uint64
+	maxRequests string
+	dryRun      bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run [SUITE | FILE]",
+		Short: "Run a suite, or one workload given by flags",
+		Long: `Run a built-in suite, a suite file or an OpenMessaging workload file. Flags override it.
+Workload flags alone mean one workload. With neither, the suite is quick.`,
+		Example: `  mqbench run
+  mqbench run -b kafka,rabbitmq --rate search --size 4KiB --trials 5
+  mqbench run -b rabbitmq --durability written --fault power-cut@5s
+  mqbench run -b postgres=postgres://app@localhost/scratch --threshold 'p99<50ms'
+  mqbench run my-traffic.yaml --dry-run`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeSuites,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			suite, err := f.suite(cmd, args)
+			if err != nil {
+				return err
+			}
+			return a.run(cmd.Context(), &f, suite)
+		},
+	}
+	f.add(cmd)
+	flags := cmd.Flags()
+	addChoice(cmd, &f.selection.Durability, "durability", "what a confirmed message must survive (default: each backend's strongest)",
+		"none", "written", "synced")
+	flags.IntVar(&f.selection.Nodes, "nodes", 0, "`N` nodes: 1, or 3 for a cluster")
+	addWorkloadFlags(flags, &f.overrides)
+	flags.IntVar(&f.trials, "trials", 0, "run each workload `N` times on each target; it takes 4 or more to name a winner")
+	flags.Uint64Var(&f.seed, "seed", 0, "the `N` that fixes arrivals, payloads, keys and the timing of faults")
+	flags.StringArrayVar(&f.thresholds, "threshold", nil, "a `RULE` that every trial must meet, such as 'p99<50ms'; repeatable")
+	flags.StringVar(&f.maxRequests, "max-requests", "", "stop after `N` billable requests to real AWS (default 1000000)")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "check the input, print the plan and its length, and start nothing")
+	return cmd
+}
+
+// suite opens the suite that the command line means, with the flags applied.
+func (f *runFlags) suite(cmd *cobra.Command, args []string) (workloads.Suite, error) {
+	given := cmd.Flags().Changed
+	switch {
+	case given("nodes") && f.selection.Nodes != 1 && f.selection.Nodes != 3:
+		return workloads.Suite{}, errors.New("--nodes: want 1 or 3")
+	case given("trials") && (f.trials < 1 || f.trials > 1000):
+		return workloads.Suite{}, errors.New("--trials: want a number from 1 to 1000")
+	}
+	name, overrides := "", f.overrides
+	switch {
+	case len(args) > 0:
+		name = args[0]
+	case f.selection.External():
+		if !slices.ContainsFunc(overrides, func(o workloads.Override) bool { return o.Key == "rate" }) {
+			overrides = append(overrides, workloads.Override{Key: "rate", Value: gentleRate, Flag: "the rate for an external broker"})
+		}
+	case len(overrides) == 0:
+		name = "quick"
+	}
+	suite, err := workloads.Open(name, overrides...)
+	if given("trials") {
+		suite.Trials = f.trials
+	}
+	if given("seed") {
+		suite.Seed = f.seed
+	}
+	if given("max-requests") {
+		f.selection.Options = append(f.selection.Options, "sqs.max-requests="+f.maxRequests)
+	}
+	for _, rule := range f.thresholds {
+		suite.Thresholds = append(suite.Thresholds, workloads.Threshold{Rule: rule, Where: "--threshold"})
+	}
+	return suite, err
+}
+
+func (a *app) run(ctx context.Context, f *runFlags, suite workloads.Suite) error {
+	s := a.newSession(&f.sessionFlags)
+	plan, err := s.host.Plan(suite, f.selection)
+	if err != nil {
+		return err
+	}
+	if f.dryRun {
+		return incomplete(writePlan(a.stdout, s.host, plan))
+	}
+	lengths := s.host.Lengths(plan.Steps())
+	s.progress.expect(lengths)
+	return s.conduct(ctx, plan, fmt.Sprintf("%s: %s", plan.Suite.Name, outline(lengths)), func(r *runner.Runner) error {
+		return r.Suite(ctx, plan)
+	})
+}
+
+func completeSuites(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var names []cobra.Completion
+	for _, builtin := range workloads.Builtins() {
+		names = append(names, cobra.CompletionWithDesc(builtin.Name, builtin.Description))
+	}
+	return names, cobra.ShellCompDirectiveDefault
+}
