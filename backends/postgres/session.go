@@ -23,8 +23,8 @@ type session struct {
 	in      *pgproto3.Frontend
 	out     []byte
 	timeout time.Duration
-	// unanswered counts the transactions whose end has not been read.
-	unanswered int
+	// unsent counts the transactions in out, and unanswered those sent whose end has not been read.
+	unsent, unanswered int
 	// notified is set by every notification that is read.
 	notified bool
 }
@@ -76,7 +76,7 @@ func (s *session) run(name string, parameters ...[]byte) error {
 func (s *session) commit(name string, parameters ...[]byte) (err error) {
 	if err = s.run(name, parameters...); err == nil {
 		s.out, err = (&pgproto3.Sync{}).Encode(s.out)
-		s.unanswered++
+		s.unsent++
 	}
 	return err
 }
@@ -103,7 +103,10 @@ func (s *session) within(ctx context.Context, limit time.Duration, io func() err
 
 func (s *session) flush() error {
 	_, err := s.conn.Write(s.out)
-	s.out = s.out[:0]
+	if err == nil {
+		s.unanswered += s.unsent
+	}
+	s.out, s.unsent = s.out[:0], 0
 	return err
 }
 

@@ -87,7 +87,13 @@ returning id, body, headers{{if .Priorities}}, priority{{end}}
 
 {{define "ack"}}
 {{if .Retain}}with done as ({{end}}
-delete from {{.Table}} where {{template "mine" .}}id = any ($1)
+delete from {{.Table}} where
+{{if .Shared}}
+  {{/* Before version 17, a list for an index's second column may be planned as a filter. */}}
+  ctid = any (array (select (select ctid from {{.Table}} where {{template "mine" .}}id = acked) from unnest($1) as acked))
+{{else}}
+  id = any ($1)
+{{end}}
 {{if .Retain}}returning *) insert into {{.Table "_kept"}} select * from done{{end}}
 {{end}}
 
