@@ -30,6 +30,16 @@ func TestPointsLandWhereTheAxesSay(t *testing.T) {
 	}
 }
 
+func TestAPointAboveTheCeilingKeepsItsValue(t *testing.T) {
+	svg := string(chart.Lines{
+		X: chart.Axis{Format: plain}, Y: chart.Axis{Format: plain}, Ceiling: 2,
+		Series: []chart.Series{{Points: []chart.Point{{X: 0, Y: 1}, {X: 1, Y: 50}}}},
+	}.SVG())
+	if !strings.Contains(svg, "1\t50 (off the scale)") || !strings.Contains(svg, `d="M0 500l1000 -500"`) {
+		t.Error(svg)
+	}
+}
+
 // The page's script pairs a line's points with its tips by position.
 func TestEveryTipHasItsPointAtAnyScale(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))

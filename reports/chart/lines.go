@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"html/template"
@@ -22,6 +23,8 @@ type Lines struct {
 	Bands  []Band
 	// Limit, unless 0, is a value of Y to rule across the chart.
 	Limit float64
+	// Ceiling, unless 0, is the highest Y that is drawn. Points above it stand at it, and keep their text.
+	Ceiling float64
 }
 
 // Series is one line.
@@ -75,6 +78,8 @@ func (l Lines) SVG() template.HTML {
 
 func (l Lines) shows(p Point) bool { return l.X.shows(p.X) && l.Y.shows(p.Y) }
 
+func (l Lines) height(p Point) float64 { return min(p.Y, cmp.Or(l.Ceiling, p.Y)) }
+
 func (l Lines) fit(p *plot.Plot) bool {
 	left, right, bottom, top := math.Inf(1), 0.0, math.Inf(1), 0.0
 	for _, series := range l.Series {
@@ -83,7 +88,7 @@ func (l Lines) fit(p *plot.Plot) bool {
 				continue
 			}
 			left, right = min(left, point.X), max(right, point.X)
-			bottom, top = min(bottom, point.Y), max(top, point.Y)
+			bottom, top = min(bottom, l.height(point)), max(top, l.height(point))
 			if l.hasInterval(point) {
 				bottom, top = min(bottom, point.Low), max(top, point.High)
 			}
@@ -125,7 +130,10 @@ func (l Lines) elements(c *canvas, s Series) []plot.Plotter {
 			endPiece()
 			continue
 		}
-		xy := plotter.XY{X: point.X, Y: point.Y}
+		xy := plotter.XY{X: point.X, Y: l.height(point)}
+		if xy.Y < point.Y {
+			point.Doubt = "off the scale"
+		}
 		piece = append(piece, xy)
 		tip := l.X.Format(point.X) + "\t" + l.Y.Format(point.Y)
 		if s.Dots || point.Doubt != "" {

@@ -30,12 +30,15 @@ func (b *builder) gauge(t *summary.Trial, name string) []chart.Point {
 
 func length(t *summary.Trial) float64 { return float64(len(t.Series.Delivered)) * t.Series.StepSeconds }
 
-// bands shades each fault and the consumers' hold before it. Only the first is labelled.
+// bands shades each fault, the consumers' hold before it and the rest of its outage. Only the first is labelled.
 func bands(t *summary.Trial) []chart.Band {
 	var shaded []chart.Band
 	for i, f := range t.Faults {
 		if f.HoldSeconds > 0 {
 			shaded = append(shaded, chart.Band{From: f.AtSeconds - f.HoldSeconds, To: f.AtSeconds, Class: "hold"})
+		}
+		if f.OutageSeconds > f.ForSeconds && !f.Permanent {
+			shaded = append(shaded, chart.Band{From: f.AtSeconds + f.ForSeconds, To: f.AtSeconds + f.OutageSeconds, Class: "outage"})
 		}
 		band := chart.Band{From: f.AtSeconds, To: f.AtSeconds + f.ForSeconds, Class: "fault"}
 		if f.Permanent {
@@ -59,6 +62,9 @@ func gaugeAxis(name string) (string, chart.Axis) {
 	title, known := titles[name]
 	if !known {
 		title = strings.ReplaceAll(stem, "_", " ")
+		if inBytes {
+			title += " size"
+		}
 	}
 	if inBytes {
 		return title, bytesAxis
@@ -68,7 +74,12 @@ func gaugeAxis(name string) (string, chart.Axis) {
 
 // rateChart shows what was confirmed and delivered in one trial.
 func (b *builder) rateChart(t *summary.Trial, deliveredClass string, seconds float64) chart.Lines {
-	return chart.Lines{X: timeAxis(seconds), Y: numberAxis, Bands: bands(t), Series: []chart.Series{
+	// The burst that catches up after a fault would flatten the rest.
+	ceiling := 0.0
+	if len(t.Faults) > 0 && t.Load.Mode == results.ModeFixed {
+		ceiling = 3 * t.Load.Rate * max(t.Load.Copies, 1)
+	}
+	return chart.Lines{X: timeAxis(seconds), Y: numberAxis, Ceiling: ceiling, Bands: bands(t), Series: []chart.Series{
 		{Name: "confirmed", Class: "under", Points: b.rates(t, t.Series.Confirmed)},
 		{Name: "delivered", Class: deliveredClass, Points: b.rates(t, t.Series.Delivered)},
 	}}
@@ -85,7 +96,7 @@ func (b *builder) faults() section {
 		}
 		p := part{
 			Title: w.Name, Small: true, Folded: shown >= mostOpen,
-			About: "Messages a second: delivered in colour, confirmed in grey beneath. Each chart has its own scale.",
+			About: "Messages a second: delivered in colour, confirmed in grey beneath. A hollow point is off the scale.",
 		}
 		seconds := 0.0
 		for _, r := range w.Results {

@@ -13,7 +13,7 @@ func (s *Summary) faults() Section {
 	section := Section{
 		ID: "faults", Title: "Faults",
 		Guide: "Only a confirmed message can be lost. Before a kill or a power cut the consumers hold off (grey), so that " +
-			"confirmed messages are at risk when the fault strikes (red). A verdict links to its trial.",
+			"confirmed messages are at risk when the fault strikes (red). Pale red is the rest of the outage. A verdict links to its trial.",
 	}
 	workloads := filter(s.Workloads, (*Workload).HasFaults)
 	if len(workloads) < 2 {
@@ -62,7 +62,7 @@ func normalCell(faults ...results.Fault) Cell {
 	cell := blank
 	for _, fault := range faults {
 		if fault.NormalAfterSeconds == nil {
-			return Cell{Text: "not in time", Tone: Warn}
+			return Cell{Text: "not by the end", Tone: Warn}
 		}
 		if cell.Value == nil || *fault.NormalAfterSeconds > *cell.Value {
 			cell = figure(*fault.NormalAfterSeconds, results.FormatSeconds)

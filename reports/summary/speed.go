@@ -80,7 +80,7 @@ func (c contest) sentence() Sentence {
 // field says who took part, and in what.
 func (c contest) field(workload string) string {
 	leader := c.leader()
-	return fmt.Sprintf("On %s, among targets at the level %s.", join(" in ", "“"+workload+"”", leader.Target.Run.Name), leader.Promise)
+	return fmt.Sprintf("On %s, among targets at level %s.", join(" in ", "“"+workload+"”", leader.Target.Run.Name), leader.Promise)
 }
 
 // sidelined names those that make the same promise and could not be ranked.

@@ -7,7 +7,10 @@ import (
 	"mqbench/reports/summary"
 )
 
-const gap = 2
+const (
+	gap          = 2
+	headingLines = 2
+)
 
 // grid is a table's cells as lines of text, and the width of each column.
 type grid struct {
@@ -63,6 +66,9 @@ func measure(table *summary.Table, limit int) grid {
 			g.widths[i] = max(g.widths[i], styled(word, "").width()+g.marks[i])
 		}
 		g.widths[i] = max(g.widths[i], 1)
+		for len(styled(column.Title, "").wrap(g.widths[i]-g.marks[i])) > headingLines {
+			g.widths[i]++
+		}
 	}
 	g.widths[0] = min(g.widths[0], limit/3)
 	for i := range g.widths[1:] {

@@ -32,7 +32,7 @@ func Write(out io.Writer, s *summary.Summary, width int, color bool) error {
 		w.line(nil)
 		w.paragraph("", "", styled(topic.Title, bold+toneStyles[topic.Tone]))
 		for _, sentence := range topic.Sentences {
-			w.paragraph("  - ", "    ", sentenceText(sentence))
+			w.sentence(sentence)
 		}
 	}
 	for _, section := range s.Sections() {
@@ -57,18 +57,23 @@ func (w *writer) section(section summary.Section) {
 	}
 }
 
-func sentenceText(sentence summary.Sentence) text {
-	var t text
+func (w *writer) sentence(sentence summary.Sentence) {
+	var claim, remark text
 	for _, span := range sentence {
 		style := toneStyles[span.Tone]
-		if span.Strong || span.Target != nil {
+		switch {
+		case span.Remark:
+			remark = styled(strings.TrimSpace(span.Text), faint)
+			continue
+		case span.Strong || span.Target != nil:
 			style += bold
-		} else if span.Aside || span.Remark {
+		case span.Aside:
 			style += faint
 		}
-		t = append(t, styled(span.Text, style)...)
+		claim = append(claim, styled(span.Text, style)...)
 	}
-	return t
+	w.paragraph("  - ", "    ", claim)
+	w.paragraph("    ", "    ", remark)
 }
 
 func (w *writer) paragraph(first, rest string, t text) {
