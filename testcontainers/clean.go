@@ -29,7 +29,13 @@ type marker struct {
 	Owner string `json:"owner"`
 }
 
-func (e *Engine) writeMarker() error {
+// mark leaves the note for Clean. It comes before anything is made.
+func (e *Engine) mark() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.marked {
+		return nil
+	}
 	text, err := json.Marshal(marker{Host: e.api.DaemonHost(), Owner: e.owner})
 	if err != nil {
 		return err
@@ -38,7 +44,9 @@ func (e *Engine) writeMarker() error {
 	if err := os.WriteFile(path+".part", text, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(path+".part", path)
+	err = os.Rename(path+".part", path)
+	e.marked = err == nil
+	return err
 }
 
 // labels includes the library's own, by which Ryuk knows what to remove.

@@ -41,6 +41,14 @@ func TestCloseRemovesClustersThatAreStillOpen(t *testing.T) {
 	check(t, r.Close(ended))
 }
 
+func TestCloseOfAnUnusedEngineTouchesNoFile(t *testing.T) {
+	r := newRun(t, testcontainers.Options{})
+	other := filepath.Join(r.space.Dir, "engine.json")
+	check(t, os.WriteFile(other, []byte("someone else's"), 0o600))
+	check(t, r.Close(t.Context()))
+	must(os.Stat(other))(t)
+}
+
 func TestCleanNeedsNoEngineForARunThatUsedNone(t *testing.T) {
 	t.Setenv("DOCKER_HOST", "unix://"+filepath.Join(t.TempDir(), "none.sock"))
 	if removed, err := testcontainers.Clean(t.Context(), t.TempDir()); removed != nil || err != nil {

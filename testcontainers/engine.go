@@ -46,8 +46,9 @@ type Engine struct {
 	info     system.Info
 	// owner labels all that this Engine makes, and nothing else.
 	owner string
-	// mark leaves the note for Clean. It comes before anything is made.
-	mark func() error
+
+	mu     sync.Mutex
+	marked bool
 }
 
 var configureLibrary = sync.OnceFunc(func() {
@@ -78,7 +79,6 @@ func Open(ctx context.Context, options Options) (*Engine, error) {
 		return nil, fmt.Errorf("no container engine answers (%s); start Docker or Podman, or set DOCKER_HOST", cause)
 	}
 	e := &Engine{options: options, provider: provider, api: provider.Client(), owner: uniqueName()}
-	e.mark = sync.OnceValue(e.writeMarker)
 	if err := e.check(ctx, wanted); err != nil {
 		return nil, errors.Join(err, provider.Close())
 	}
@@ -145,6 +145,11 @@ func findProvider(ctx context.Context) (*tc.DockerProvider, error) {
 // Close removes whatever the Engine made that is still there.
 func (e *Engine) Close(ctx context.Context) error {
 	defer e.provider.Close()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !e.marked {
+		return nil
+	}
 	ctx, cancel := detach(ctx)
 	defer cancel()
 	_, err := Clean(ctx, e.options.Dir)

@@ -1,12 +1,14 @@
 package testcontainers_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 
+	"mqbench/internal/scratch"
 	"mqbench/testcontainers"
 )
 
@@ -17,61 +19,69 @@ func shell(t *testing.T, script, dir string) {
 	}
 }
 
-// ownMount makes a folder that is a mount of its own, with the given propagation.
-func ownMount(t *testing.T, r run, propagation string) string {
-	dir := must(r.space.Folder("m"))(t)
+// share makes a folder a mount of its own, with the given propagation.
+func share(t *testing.T, dir, propagation string) {
 	shell(t, `mount --bind --make-`+propagation+` "$0" "$0"`, dir)
 	t.Cleanup(func() { shell(t, `umount --recursive "$0"`, dir) })
-	return dir
 }
 
-func TestHelperMountsALoopFileSystemThatABrokerUses(t *testing.T) {
+func TestHelperIsRootAndSaysWhyItFailed(t *testing.T) {
 	needRoot(t)
-	ctx, r := t.Context(), newRun(t, testcontainers.Options{})
-	dir := ownMount(t, r, "shared")
-	shell(t, `cd "$0"; truncate -s 32M disk; mkfs.ext4 -q disk; mkdir mounted`, dir)
-	helper := func(script string) string {
-		output, err := r.Privileged(ctx, debian, dir, "shell", `cd "$0"; `+script, dir)
-		if errors.Is(err, errors.ErrUnsupported) {
-			t.Skip(err)
-		}
-		check(t, err)
-		return output
+	r := newRun(t, testcontainers.Options{})
+	share(t, r.space.Dir, "shared")
+	output, err := r.Privileged(t.Context(), debian, r.space.Dir, "shell", "id -u")
+	if errors.Is(err, errors.ErrUnsupported) {
+		t.Skip(err)
 	}
-	if output := helper(`mount -o loop disk mounted; mkdir mounted/data; id -u`); output != "0\n" {
-		t.Errorf("the helper wrote %q", output)
+	if output != "0\n" || err != nil {
+		t.Errorf("got %q, %v", output, err)
 	}
-	launch := toy(1)
-	launch.DataDirs = []string{filepath.Join(dir, "mounted", "data")}
-	c, note := r.launch(launch), filepath.Join(launch.DataDirs[0], "note")
-	c.expect(0, "write note kept", "ok")
-	if usage := must(c.Usage(ctx))(t); usage.DataBytes == 0 || string(must(os.ReadFile(note))(t)) != "kept" {
-		t.Errorf("the broker's data is not in its folder: %+v", usage)
-	}
-
-	check(t, c.Kill(ctx, 0))
-	helper(`umount mounted`)
-	if _, err := os.Stat(note); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("the file system is still mounted here: %v", err)
-	}
-	eventually(t, "the loop device to be free", func() bool {
-		return len(must(exec.Command("losetup", "--associated", filepath.Join(dir, "disk")).Output())(t)) == 0
-	})
-	helper(`mount -o loop disk mounted`)
-	check(t, c.Start(ctx, 0))
-	c.expect(0, "read note", "kept")
-
-	_, err := r.Privileged(ctx, debian, dir, "shell", "echo no luck; exit 1")
+	_, err = r.Privileged(t.Context(), debian, r.space.Dir, "shell", "echo no luck; exit 1")
 	wantError(t, err, "exit status 1", "no luck")
 }
 
 func TestHelperIsRefusedWhereItsMountsCouldNotBeSeen(t *testing.T) {
 	needRoot(t)
 	near, distant := newRun(t, testcontainers.Options{}), newRun(t, testcontainers.Options{Distant: true})
-	dir := ownMount(t, near, "private")
+	dir := near.space.Dir
+	share(t, dir, "private")
 	for _, r := range []run{near, distant} {
 		if _, err := r.Privileged(t.Context(), debian, dir, "shell", "true"); !errors.Is(err, errors.ErrUnsupported) {
 			t.Errorf("got %v, want Unsupported", err)
 		}
+	}
+}
+
+func TestHelperCutsThePowerOfAContainer(t *testing.T) {
+	if err := scratch.Possible(); err != nil {
+		t.Skip(err)
+	}
+	ctx, r := t.Context(), newRun(t, testcontainers.Options{})
+	if os.Geteuid() == 0 {
+		share(t, r.space.Dir, "shared")
+	}
+	disk, err := scratch.New(ctx, r.space, 64<<20, func(ctx context.Context, args ...string) error {
+		_, err := r.Privileged(ctx, debian, r.space.Dir, args...)
+		return err
+	})
+	if errors.Is(err, errors.ErrUnsupported) {
+		t.Skip(err)
+	}
+	check(t, err)
+	t.Cleanup(func() { check(t, disk.Release(context.Background())) })
+	launch := toy(1)
+	launch.DataDirs = []string{disk.DataDir()}
+	c := r.launch(launch)
+	c.expect(0, "write synced kept", "ok")
+	check(t, os.WriteFile(filepath.Join(disk.DataDir(), "unsynced"), []byte("doomed"), 0o644))
+	c.expect(0, "read unsynced", "doomed")
+	if usage := must(c.Usage(ctx))(t); usage.DataBytes == 0 {
+		t.Errorf("got %+v, want the size of the data folder", usage)
+	}
+
+	check(t, errors.Join(c.Pause(ctx, 0), disk.Cut(ctx), c.Kill(ctx, 0), disk.Remount(ctx), c.Start(ctx, 0)))
+	c.expect(0, "read synced", "kept")
+	if c.ask(0, "read unsynced") == "doomed" {
+		t.Error("a file that was never synced outlived the cut")
 	}
 }

@@ -9,18 +9,13 @@ import (
 	"strings"
 
 	"mqbench/backends"
-	"mqbench/backends/kafka"
-	"mqbench/backends/nats"
-	"mqbench/backends/postgres"
-	"mqbench/backends/rabbitmq"
-	"mqbench/backends/sqs"
-	"mqbench/backends/stomp"
+	"mqbench/backends/all"
 	"mqbench/testcontainers"
 )
 
 func main() {
 	var lines []string
-	for _, backend := range []backends.Backend{kafka.Backend, nats.Backend, postgres.Backend, rabbitmq.Backend, sqs.Backend, stomp.Backend} {
+	for _, backend := range all.Backends {
 		for _, program := range programs(backend) {
 			home, err := testcontainers.Home(program.Image)
 			if err != nil {
