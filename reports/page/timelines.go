@@ -17,18 +17,33 @@ func (b *builder) pointLimit() int {
 }
 
 func (b *builder) rates(t *summary.Trial, values []int64) []chart.Point {
-	return chart.Extremes(values, t.Series.StepSeconds, b.pointLimit())
+	return chart.Extremes(values[:activeSteps(t)], t.Series.StepSeconds, b.pointLimit())
 }
 
 func (b *builder) peaks(t *summary.Trial, values []int64) []chart.Point {
-	return chart.Peaks(values, t.Series.StepSeconds, b.pointLimit())
+	return chart.Peaks(values[:activeSteps(t)], t.Series.StepSeconds, b.pointLimit())
 }
 
 func (b *builder) gauge(t *summary.Trial, name string) []chart.Point {
-	return chart.Peaks(t.Series.Gauges[name], t.Series.GaugeStepSeconds, b.pointLimit())
+	points := chart.Peaks(t.Series.Gauges[name], t.Series.GaugeStepSeconds, b.pointLimit())
+	end := max(length(t), t.Seconds)
+	return slices.DeleteFunc(points, func(p chart.Point) bool { return p.X > end })
 }
 
-func length(t *summary.Trial) float64 { return float64(len(t.Series.Delivered)) * t.Series.StepSeconds }
+// activeSteps leaves out the end of a drain in which nothing moved.
+func activeSteps(t *summary.Trial) int {
+	s, end := t.Series, t.Seconds
+	for _, f := range t.Faults {
+		end = max(end, f.AtSeconds+f.OutageSeconds)
+	}
+	n := len(s.Delivered)
+	for n > 1 && float64(n-1)*s.StepSeconds >= end && s.Delivered[n-1]+s.Confirmed[n-1]+s.Delivered[n-2] == 0 {
+		n--
+	}
+	return n
+}
+
+func length(t *summary.Trial) float64 { return float64(activeSteps(t)) * t.Series.StepSeconds }
 
 // bands shades each fault, the consumers' hold before it and the rest of its outage. Only the first is labelled.
 func bands(t *summary.Trial) []chart.Band {

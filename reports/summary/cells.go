@@ -8,7 +8,7 @@ import (
 
 var (
 	fewNote     = Footnote{"†", "Fewer than 10 messages lie beyond this percentile, so it is not reliable."}
-	missingNote = Footnote{"‡", "Some messages never arrived: they were lost, or never confirmed. This covers only those that did."}
+	missingNote = Footnote{"‡", "Some messages never arrived (lost, or never confirmed). This covers only those that did."}
 	apartNote   = Footnote{"§", "Measured on a scratch disk or through a proxy, so the speed is not ranked."}
 	assistNote  = Footnote{"¶", "mqbench did the failover, so the outage is not ranked."}
 )

@@ -89,7 +89,13 @@ func (t *Trial) Outline() string {
 
 // Account explains a trial in sentences, and accounts for its messages.
 func (t *Trial) Account() []string {
-	lines := []string{stop(t.Reason), stop(t.Finding)}
+	var lines []string
+	if t.Reason != "" {
+		lines = append(lines, fmt.Sprintf("Status %s: %s", t.Status, stop(t.Reason)))
+	}
+	if t.Finding != "" {
+		lines = append(lines, fmt.Sprintf("Verdict %s: %s", t.Verdict, stop(t.Finding)))
+	}
 	m := t.Messages
 	if m.Sent > 0 {
 		counts := []string{}
@@ -115,7 +121,7 @@ func (t *Trial) Account() []string {
 	for _, note := range t.Notes {
 		lines = append(lines, join(" ", stop(note.Text), stop(note.Remedy)))
 	}
-	return filter(lines, func(line string) bool { return line != "" })
+	return lines
 }
 
 // Tables returns the details of a trial's faults and losses.

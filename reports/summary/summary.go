@@ -75,7 +75,10 @@ func (s *Summary) describe() {
 	if s.Title == "" {
 		s.Title = "Benchmark"
 	}
-	about := []string{plural(len(s.Targets), "target")}
+	var about []string
+	if len(s.Targets) > 0 {
+		about = append(about, plural(len(s.Targets), "target"))
+	}
 	if len(s.Trials) > 0 {
 		about = append(about, plural(len(s.Workloads), "workload"), plural(len(s.Trials), "trial"))
 	}

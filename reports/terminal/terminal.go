@@ -50,9 +50,13 @@ func (w *writer) section(section summary.Section) {
 		w.line(nil)
 		w.paragraph("", "", styled(table.Heading(section), bold))
 		w.paragraph("", "", styled(table.About, faint))
+		start := w.out.Len()
 		w.table(table)
+		printed := w.out.String()[start:]
 		for _, note := range table.Notes {
-			w.paragraph("", "  ", styled(strings.TrimSpace(note.Mark+" "+note.Text), faint))
+			if strings.Contains(printed, note.Mark) { // Its column may have given way.
+				w.paragraph("", "  ", styled(strings.TrimSpace(note.Mark+" "+note.Text), faint))
+			}
 		}
 	}
 }
