@@ -74,7 +74,7 @@ func excusedSentence(w *Workload, losers []*Result) Sentence {
 	} else if len(losers) > 1 {
 		var parts []Sentence
 		for _, r := range losers {
-			parts = append(parts, say(r.Target, " ", lost(r)))
+			parts = append(parts, say(r.Target, " (", lost(r), ")"))
 		}
 		sentence = say(len(losers), " targets lost confirmed messages ", losers[0].cause(), ": ", list(parts), ".")
 	}

@@ -68,7 +68,7 @@ func (s *Summary) safety() Section {
 	faults := filter(s.Workloads, (*Workload).HasFaults)
 	table := &Table{Columns: slices.Concat(words("Target", "Level"), numbers("Throughput", "Gain"))}
 	if w := s.fullSpeed(); w != nil {
-		table.About = "Speeds from " + w.Name + ": " + w.About()
+		table.About = "Speeds are from the workload “" + w.Name + "”."
 	}
 	for _, w := range faults {
 		table.Columns = append(table.Columns, numbers("Lost to "+w.Name)...)
