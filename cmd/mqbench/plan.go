@@ -109,7 +109,7 @@ func describe(w workloads.Workload) string {
 	rate := string(load.Mode) + " rate"
 	switch load.Mode {
 	case results.ModeFixed:
-		rate = results.FormatRate(load.Rate) + " msg/s"
+		rate = results.FormatRate(load.Rate)
 	case results.ModeSearch:
 		rate = "search for " + w.Limit.String()
 	}

@@ -137,7 +137,7 @@ func (p *progress) draw() {
 	}
 	status := []string{cmp.Or(p.state.Phase, "set-up")}
 	if p.state.Rate > 0 || p.state.Backlog > 0 {
-		status = append(status, results.FormatRate(p.state.Rate)+" msg/s")
+		status = append(status, results.FormatRate(p.state.Rate))
 		if p.state.P99 > 0 {
 			status = append(status, "p99 "+results.FormatMicros(float64(p.state.P99.Microseconds())))
 		}
@@ -185,7 +185,7 @@ func outcome(t results.Trial) string {
 	if t.Load.Consumers == 0 {
 		rate = t.Rate.Confirmed
 	}
-	text := results.FormatRate(rate) + " msg/s"
+	text := results.FormatRate(rate)
 	if len(t.Faults) > 0 {
 		var atRisk int64
 		var outage float64

@@ -46,7 +46,7 @@ func (t *trial) missedRate() string {
 	if !t.shortOf(confirmed, due) {
 		return ""
 	}
-	return fmt.Sprintf("the rate was not reached: %s of %s msg/s were confirmed; lower --rate, or find the limit with --rate search%s",
+	return fmt.Sprintf("the rate was not reached: %s of %s were confirmed; lower --rate, or find the limit with --rate search%s",
 		results.FormatRate(confirmed/length), results.FormatRate(w.MeanRate()), t.because())
 }
 

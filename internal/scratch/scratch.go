@@ -135,7 +135,7 @@ func (d *Disk) filler() string { return filepath.Join(d.mountPoint(), "filler") 
 
 // Fill takes all the space that is free now.
 func (d *Disk) Fill() error {
-	if !d.mounted() {
+	if info, err := os.Lstat(d.mountPoint()); err != nil || !info.IsDir() || !d.mounted() {
 		return errors.New("refusing to fill a disk that is not the scratch disk")
 	}
 	filler, err := os.OpenFile(d.filler(), os.O_WRONLY|os.O_CREATE, 0o600)

@@ -116,7 +116,7 @@ func Miss(t results.Trial, limit workloads.Limit) string {
 	latency := t.Latency.EndToEnd.Strict(limit.Percentile)
 	switch {
 	case t.Status == results.Invalid:
-		return fmt.Sprintf("only %s msg/s were confirmed", results.FormatRate(t.Rate.Confirmed))
+		return fmt.Sprintf("only %s were confirmed", results.FormatRate(t.Rate.Confirmed))
 	case t.Status != results.OK:
 		return t.Reason
 	case t.Verdict != results.Kept:
@@ -143,9 +143,9 @@ func (s *search) whyNot(low float64) string {
 	case last.Held:
 		return "every rate held"
 	case low == 0:
-		return fmt.Sprintf("no rate held %s; at %s msg/s, %s", s.workload.Limit, results.FormatRate(last.Offered), last.Reason)
+		return fmt.Sprintf("no rate held %s; at %s, %s", s.workload.Limit, results.FormatRate(last.Offered), last.Reason)
 	default:
-		return fmt.Sprintf("%s msg/s held briefly, but for the whole duration not even %s did: %s",
+		return fmt.Sprintf("%s held briefly, but for the whole duration not even %s did: %s",
 			results.FormatRate(low), results.FormatRate(last.Offered), last.Reason)
 	}
 }
