@@ -18,6 +18,10 @@ type Capabilities struct {
 	MaxMessageBytes int
 	// MaxClients bounds producers plus consumers. Zero means no known bound.
 	MaxClients int
+	// Encoding, such as base64, is what the client does to a body for a broker that takes only text.
+	Encoding string
+	// OtherProtocols says whether the target's Broker is a Bridger.
+	OtherProtocols Support
 	// Features has an entry for each of AllFeatures.
 	Features map[Feature]Support
 }
@@ -32,6 +36,12 @@ const (
 	OrderPartition Order = "partition" // within a partition, with any number of consumers
 	OrderPerKey    Order = "key"       // within a key, with any number of consumers
 )
+
+// Holds reports whether a single consumer gets the messages of one key in order.
+func (o Order) Holds() bool { return o != Unordered }
+
+// HoldsPerKey reports whether that is so with any number of consumers.
+func (o Order) HoldsPerKey() bool { return o == OrderPartition || o == OrderPerKey }
 
 // Feature is something that a workload may ask of a broker.
 type Feature string
@@ -58,6 +68,8 @@ var AllFeatures = []Feature{
 // Support says whether the broker itself offers a feature. A client never emulates one.
 type Support struct {
 	Offered bool
+	// Untested means that the broker has the feature, or may, but that mqbench cannot use it here.
+	Untested bool
 	// Detail is the setting that gives the feature, or the reason that it is missing.
 	Detail string
 }
@@ -67,6 +79,9 @@ func By(setting string) Support { return Support{Offered: true, Detail: setting}
 
 // Lacking is no support, for the given reason.
 func Lacking(reason string) Support { return Support{Detail: reason} }
+
+// Untested is no support in mqbench for what the broker itself may well have.
+func Untested(reason string) Support { return Support{Untested: true, Detail: reason} }
 
 // Lacks returns an Unsupported error for the first feature that is not offered.
 func (c Capabilities) Lacks(features ...Feature) error {

@@ -90,9 +90,13 @@ type FeatureCell struct {
 	Question string `json:"question"`
 	Answer   Answer `json:"answer"`
 	// Documented means that nothing was run: the broker has no such feature.
-	Documented bool   `json:"documented,omitempty"`
-	Evidence   string `json:"evidence"`
-	Setting    string `json:"setting,omitempty"`
+	Documented bool `json:"documented,omitempty"`
+	// Failed means not tested because the probe met an error, which Evidence gives.
+	Failed bool `json:"failed,omitempty"`
+	// Figure is the measure that goes with the answer, with its unit.
+	Figure   string `json:"figure,omitempty"`
+	Evidence string `json:"evidence"`
+	Setting  string `json:"setting,omitempty"`
 }
 
 // Answer is the content of a feature cell.
@@ -118,10 +122,19 @@ type Evaluation struct {
 	Reasons []string `json:"reasons"`
 	// Unjudged lists the needs that could not be judged, and why.
 	Unjudged []string `json:"unjudged,omitempty"`
-	// Headroom is the highest rate that held, as a multiple of the rate needed.
-	Headroom float64 `json:"headroom,omitempty"`
-	// Cost is the broker's, at the rate needed.
-	Cost *Cost `json:"cost,omitempty"`
+	// Met lists the needs that were met, where others could not be judged and none failed.
+	Met []string `json:"met,omitempty"`
+	// Incomplete means that this run is why a need is unjudged, so that another could judge it.
+	Incomplete bool `json:"incomplete,omitempty"`
+	// Headroom is the highest rate that held, as a multiple of the rate needed. It is only a lower
+	// bound if HeadroomAtLeast.
+	Headroom        float64 `json:"headroom,omitempty"`
+	HeadroomAtLeast bool    `json:"headroom_at_least,omitempty"`
+	// Cost and CPUCores are the broker's, at the rate needed.
+	Cost     *Cost   `json:"cost,omitempty"`
+	CPUCores float64 `json:"cpu_cores,omitempty"`
+	// BillableRequests is per million messages, at the rate needed.
+	BillableRequests float64 `json:"billable_requests_per_million,omitempty"`
 	// Adopt holds the settings that gave this result.
 	Adopt *Settings `json:"adopt,omitempty"`
 }

@@ -32,7 +32,7 @@ type check struct {
 // broker come last, in turn.
 func Run(t *testing.T, s Subject) {
 	done := make(chan struct{})
-	checks := append(basics, features...)
+	checks := append(features(), basics...)
 	for _, c := range checks {
 		go func() {
 			defer func() { done <- struct{}{} }()
