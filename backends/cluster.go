@@ -56,6 +56,19 @@ type Usage struct {
 	MemoryBytes  int64
 	WrittenBytes int64
 	DataBytes    int64
+	// MachineWrittenBytes is all that the nodes' machine has written, or 0 where that is not known.
+	MachineWrittenBytes int64
+}
+
+// WrittenSince is what the nodes have written to disk since an earlier reading. Linux charges a
+// process for a whole folio, up to 2 MiB, whenever it dirties a part of one, so the machine's own
+// writes cap the figure.
+func (u Usage) WrittenSince(earlier Usage) int64 {
+	written := u.WrittenBytes - earlier.WrittenBytes
+	if earlier.MachineWrittenBytes == 0 || u.MachineWrittenBytes == 0 {
+		return written
+	}
+	return min(written, max(0, u.MachineWrittenBytes-earlier.MachineWrittenBytes))
 }
 
 // LogBytes is the most that Cluster.Log returns.

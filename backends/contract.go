@@ -138,7 +138,8 @@ type Nacker interface {
 
 // Rewinder is a Broker whose subscriptions are positions in a log.
 type Rewinder interface {
-	// Rewind moves every subscription to the oldest message kept. No consumer is connected.
+	// Rewind moves every subscription to the oldest message kept. No consumer is connected. For a
+	// queue without positions it returns an Unsupported error.
 	Rewind(ctx context.Context, q Queue) error
 }
 

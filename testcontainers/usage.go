@@ -86,6 +86,9 @@ func (c *cluster) Usage(ctx context.Context) (backends.Usage, error) {
 		return backends.Usage{}, err
 	}
 	var sum backends.Usage
+	if c.nodes[0].tally.current().root != "" {
+		sum.MachineWrittenBytes = meter.MachineWritten()
+	}
 	for _, total := range totals {
 		sum.CPU += total.CPU
 		sum.MemoryBytes += total.MemoryBytes

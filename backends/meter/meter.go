@@ -4,7 +4,10 @@ package meter
 
 import (
 	"io/fs"
+	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -32,6 +35,22 @@ func Processes(procs []procfs.Proc) backends.Usage {
 	}
 	usage.MemoryBytes += int64(shared)
 	return usage
+}
+
+// MachineWritten is what this machine has sent to its disks, and has yet to send. It is 0 if the
+// system does not tell.
+func MachineWritten() int64 {
+	stats, _ := os.ReadFile("/proc/vmstat")
+	page := int64(os.Getpagesize())
+	units := map[string]int64{"pgpgout": 1024, "nr_dirty": page}
+	var total int64
+	for line := range strings.Lines(string(stats)) {
+		if name, value, _ := strings.Cut(strings.TrimSpace(line), " "); units[name] > 0 {
+			count, _ := strconv.ParseInt(value, 10, 64)
+			total += count * units[name]
+		}
+	}
+	return total
 }
 
 // FolderBytes is the disk space that a folder's contents take.

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"mqbench/backends"
@@ -61,11 +63,12 @@ func (t *trial) reclaim() {
 	t.consumers.stop()
 	// A log that shrank reuses its offsets, so a consumer's position may be past new messages.
 	if rewinder, ok := t.Broker.(backends.Rewinder); ok && t.faults.mayHaveShrunkLog() {
-		t.faults.beforeRewind = t.ledger.Backlog()
-		t.consumers.rewound = true
+		missing := t.ledger.Backlog()
 		err := t.eachQueue(t.ctx, func(ctx context.Context, q *queue) error { return rewinder.Rewind(ctx, q.Queue) })
-		if err != nil {
-			t.trouble(err)
+		if t.consumers.rewound = err == nil; err == nil {
+			t.faults.beforeRewind = missing
+		} else if !errors.Is(err, errors.ErrUnsupported) {
+			t.trouble(fmt.Errorf("rewinding: %w", err))
 			t.faults.rewindFailed = true
 		}
 	}

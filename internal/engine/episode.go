@@ -18,8 +18,8 @@ const (
 	holdTime = 2 * time.Second
 	// restartAllowance is added to the drain limit when waiting for service after a fault.
 	restartAllowance = 30 * time.Second
-	// afterglow is how long the load goes on after the last fault, at least, to show the recovery.
-	afterglow = 2 * time.Second
+	// normalLimit is how long the load may outlast its window and the last fault, to show the recovery.
+	normalLimit = 10 * time.Second
 )
 
 // faultLog holds the faults that have struck.
@@ -87,7 +87,7 @@ func (t *trial) injectFaults() error {
 	if len(timeline) == 0 {
 		return nil
 	}
-	return pace.Sleep(t.ctx, afterglow)
+	return t.awaitNormal()
 }
 
 func (t *trial) inject(fault workloads.Fault) error {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"mqbench/internal/ledger"
+	"mqbench/internal/pace"
 	"mqbench/results"
 )
 
@@ -36,13 +37,36 @@ func (t *trial) faultResults(lost int64) []results.Fault {
 // seconds rounds to the millisecond.
 func seconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds() }
 
-// normalAfter finds the first moment from which latency and backlog stay, for a second or until the
-// next fault, near what they were before the first fault.
-func (t *trial) normalAfter(e *episode, until time.Duration, lost int64) *float64 {
-	s, step, start := t.timeline.series, t.timeline.step, t.windowStart.get()
-	index := func(at time.Duration) int { return int(min(max(0, at-start)/step, time.Duration(len(s.P99)))) }
+// awaitNormal keeps the load going until latency is normal again. What is lost is not known yet, so
+// the backlog cannot be judged.
+func (t *trial) awaitNormal() error {
+	last, deadline := t.faults.episodes[len(t.faults.episodes)-1], t.now()+normalLimit
+	for t.now() < deadline && t.normalAfter(last, t.now(), t.ledger.Backlog()) == nil {
+		if err := pace.Sleep(t.ctx, tick); err != nil {
+			return err
+		}
+		if t.Workload.Rate.Max || t.calmSteps() == 0 {
+			break
+		}
+	}
+	return nil
+}
+
+// calmSteps is the number of steps in the series before the first fault disturbed it.
+func (t *trial) calmSteps() int {
 	first := t.faults.episodes[0]
-	calm := index(first.at - first.hold)
+	return t.stepsUntil(first.at - first.hold)
+}
+
+func (t *trial) stepsUntil(at time.Duration) int {
+	return min(int(max(0, at-t.windowStart.get())/t.timeline.step), len(t.timeline.soFar().P99))
+}
+
+// normalAfter finds the first moment from which latency and backlog stay for a second near what they
+// were before the first fault.
+func (t *trial) normalAfter(e *episode, until time.Duration, lost int64) *float64 {
+	calm, from, end := t.calmSteps(), t.stepsUntil(max(e.liftedAt, e.at+e.Outage())), t.stepsUntil(until)
+	s, step, start := t.timeline.soFar(), t.timeline.step, t.windowStart.get()
 	if calm == 0 {
 		return nil
 	}
@@ -50,11 +74,10 @@ func (t *trial) normalAfter(e *episode, until time.Duration, lost int64) *float6
 	latencyLimit := max(3*usual, usual+(20*time.Millisecond).Microseconds())
 	backlogLimit := 2*slices.Max(s.Backlog[:calm]) + slices.Max(s.Delivered[:calm])/10 + lost
 
-	from, end := index(max(e.liftedAt, e.at+e.Outage())), index(until)
 	for i := from; i < end; i++ {
 		if s.P99[i] == 0 || s.P99[i] > latencyLimit || s.Backlog[i] > backlogLimit {
 			from = i + 1
-		} else if time.Duration(i+1-from)*step >= time.Second || i+1 == end {
+		} else if time.Duration(i+1-from)*step >= time.Second {
 			return new(seconds(max(start+time.Duration(from)*step-e.at, e.Outage())))
 		}
 	}

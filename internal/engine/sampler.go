@@ -91,7 +91,7 @@ func (s *sampler) addGauges(ctx context.Context, before, now sample) {
 	if before.watched && now.watched {
 		seconds := (now.at - before.at).Seconds()
 		values["broker_cpu_cores"] = float64(int((now.broker.CPU-before.broker.CPU).Seconds()/seconds*100)) / 100
-		values["broker_written_bytes"] = float64(int(float64(now.broker.WrittenBytes-before.broker.WrittenBytes) / seconds))
+		values["broker_written_bytes"] = float64(int(float64(now.broker.WrittenSince(before.broker)) / seconds))
 		values["broker_memory_bytes"] = float64(now.broker.MemoryBytes)
 		values["broker_data_bytes"] = float64(now.broker.DataBytes)
 	}
@@ -128,7 +128,7 @@ func (s *sampler) cost() *results.Cost {
 	if !s.first.watched || !s.last.watched || messages == 0 {
 		return nil
 	}
-	cpu, written := s.last.broker.CPU-s.first.broker.CPU, s.last.broker.WrittenBytes-s.first.broker.WrittenBytes
+	cpu, written := s.last.broker.CPU-s.first.broker.CPU, s.last.broker.WrittenSince(s.first.broker)
 	return &results.Cost{
 		CPUSeconds: cpu.Seconds(), WrittenBytes: written,
 		PeakMemoryBytes: s.peak.broker.MemoryBytes, PeakDataBytes: s.peak.broker.DataBytes,

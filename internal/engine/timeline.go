@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
@@ -19,6 +20,7 @@ type timeline struct {
 	step time.Duration
 	// total is the end-to-end latency of all measured messages.
 	total, recent, spare *hdrhistogram.Histogram
+	mu                   sync.Mutex
 	series               results.Series
 
 	confirmed, delivered int64
@@ -64,6 +66,13 @@ func (tl *timeline) run(ctx context.Context) {
 	}
 }
 
+// soFar returns the series, whose entries never change.
+func (tl *timeline) soFar() results.Series {
+	tl.mu.Lock()
+	defer tl.mu.Unlock()
+	return tl.series
+}
+
 func (tl *timeline) untilStep() time.Duration {
 	elapsed := tl.t.now() - tl.t.windowStart.get()
 	if elapsed < -tick {
@@ -73,6 +82,8 @@ func (tl *timeline) untilStep() time.Duration {
 }
 
 func (tl *timeline) addStep(now time.Duration) {
+	tl.mu.Lock()
+	defer tl.mu.Unlock()
 	m, s := tl.t.meter, &tl.series
 	tl.collect()
 	tl.spare = m.late.moveTo(tl.recent, tl.spare)

@@ -25,7 +25,7 @@ func (m *tally) read(nodes []*node) (backends.Usage, error) {
 	if m.totals == nil {
 		m.totals = map[*guardian]backends.Usage{}
 	}
-	var sum backends.Usage
+	sum := backends.Usage{MachineWrittenBytes: meter.MachineWritten()}
 	for _, n := range nodes {
 		sum.DataBytes += meter.FolderBytes(n.site.Data)
 		if g := n.running(); g != nil {
