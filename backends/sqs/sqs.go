@@ -60,7 +60,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 	case !at.aws:
 		caps.Product, caps.Emulator = "ElasticMQ (SQS emulator)", true
 		caps.Confirm = "The emulator has the message in memory."
-		caps.Features[backends.Expiry] = backends.Lacking("SQS has MessageRetentionPeriod, but the emulator does not")
+		caps.Features[backends.Expiry] = backends.Untested("SQS has MessageRetentionPeriod, but the emulator does not")
 		if t.URL != "" {
 			caps.Product, caps.Confirm = "SQS emulator", "The emulator has accepted the message."
 		}
