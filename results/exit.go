@@ -19,7 +19,9 @@ func (r *Run) Exit() (code int, reasons []string) {
 	}
 	if len(r.Evaluation) > 0 {
 		// An evaluation pushes brokers until they fail, so its trials say nothing about the run.
-		if !slices.ContainsFunc(r.Evaluation, func(e Evaluation) bool { return e.Meets }) {
+		if r.Unsettled() {
+			e.add(ExitIncomplete, "no backend could be shown to meet the needs, since not all could be judged")
+		} else if !slices.ContainsFunc(r.Evaluation, func(e Evaluation) bool { return e.Meets }) {
 			e.add(ExitBroken, "no backend meets the needs")
 		}
 		return e.result()
@@ -29,6 +31,11 @@ func (r *Run) Exit() (code int, reasons []string) {
 			e.add(ExitBroken, explain(g.key().String()+" broke its promise", g.Finding))
 		} else if doubt := g.doubt(); doubt != "" {
 			e.add(ExitIncomplete, g.key().String()+" "+doubt)
+		}
+	}
+	for _, cell := range r.Features {
+		if cell.Failed {
+			e.add(ExitIncomplete, explain("the probe "+cell.Feature+" failed on "+cell.Target, cell.Evidence))
 		}
 	}
 	for _, j := range r.Thresholds {
@@ -48,6 +55,19 @@ func (r *Run) Exit() (code int, reasons []string) {
 		e.add(ExitIncomplete, shortfall)
 	}
 	return e.result()
+}
+
+// Unsettled reports whether an evaluation found no backend only for want of judging: none fell
+// short, or another run could still find that one meets the needs.
+func (r *Run) Unsettled() bool {
+	short, open := false, false
+	for _, e := range r.Evaluation {
+		if e.Meets {
+			return false
+		}
+		short, open = short || len(e.Reasons) > 0, open || e.Incomplete
+	}
+	return len(r.Evaluation) > 0 && (open || !short)
 }
 
 // doubt says, to follow the group's name, why its trials settle nothing. A skip is no doubt.

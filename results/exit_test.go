@@ -18,7 +18,12 @@ func TestExit(t *testing.T) {
 		return func(r *run) { r.Thresholds = append(r.Thresholds, results.Judgement{Rule: "p99<1s", Outcome: o}) }
 	}
 	meets := func(m bool) func(*run) {
-		return func(r *run) { r.Evaluation = append(r.Evaluation, results.Evaluation{Meets: m}) }
+		return func(r *run) {
+			r.Evaluation = append(r.Evaluation, results.Evaluation{Meets: m, Reasons: []string{"why"}})
+		}
+	}
+	unjudged := func(incomplete bool) func(*run) {
+		return func(r *run) { r.Evaluation = append(r.Evaluation, results.Evaluation{Incomplete: incomplete}) }
 	}
 	interrupt := func(r *run) { r.Interrupted = true }
 	edits := func(all ...func(*run)) []func(*run) { return all }
@@ -40,6 +45,10 @@ func TestExit(t *testing.T) {
 		{edits(verdict(results.Broken), interrupt), 130, "interrupted"},
 		{edits(meets(false), meets(true), status(results.Failed), verdict(results.Broken)), 0, ""},
 		{edits(meets(false)), 3, "no backend meets"},
+		{edits(unjudged(false)), 1, "not all could be judged"},
+		{edits(unjudged(false), meets(false)), 3, "no backend meets"},
+		{edits(unjudged(true), meets(false)), 1, "not all could be judged"},
+		{edits(unjudged(true), meets(true)), 0, ""},
 		{edits(meets(true), interrupt), 130, "interrupted"},
 	} {
 		r := threeTrials(resultstest.Fixed(100))

@@ -47,16 +47,19 @@ func (s *Summary) evaluationTopic() Topic {
 	candidates := s.Candidates()
 	if len(candidates) > 0 && !candidates[0].Meets {
 		topic.Tone, topic.Sentences = Bad, []Sentence{say(toned(Bad, "No backend meets the needs."))}
+		if slices.ContainsFunc(s.Runs, func(r *Run) bool { return r.Unsettled() }) {
+			topic.Tone, topic.Sentences = Warn, []Sentence{say(toned(Warn, "No backend could be shown to meet the needs."))}
+		}
 	}
 	for _, c := range candidates {
 		sentence := say(c.Target, " ", toned(c.Verdict().Tone, c.Verdict().Text))
 		if c.Meets && c.Headroom > 0 {
-			sentence = say(sentence, ", and holds ", strong(times(c.Headroom)), " the rate needed")
+			sentence = say(sentence, ", and holds ", strong(c.headroom()), " the rate needed")
 		}
 		if !c.Meets && len(c.Reasons) > 0 {
 			sentence = say(sentence, ": ", clauses(c.Reasons))
 		}
-		topic.Sentences = append(topic.Sentences, say(sentence, ".", remark(c.unjudged())))
+		topic.Sentences = append(topic.Sentences, say(sentence, ".", remark(c.evidence(), c.cost(), c.unjudged())))
 	}
 	return topic
 }
@@ -72,7 +75,7 @@ func (s *Summary) evaluation() Section {
 	for _, c := range s.Candidates() {
 		row := targetRow(c.Target, c.Verdict(), blank, blank, blank, blank, blank)
 		if c.Headroom > 0 {
-			row.Cells[1] = figure(c.Headroom, times)
+			row.Cells[1] = figure(c.Headroom, func(float64) string { return c.headroom() })
 		}
 		if c.Cost != nil {
 			copy(row.Cells[2:], []Cell{
@@ -81,7 +84,7 @@ func (s *Summary) evaluation() Section {
 			})
 		}
 		overview.add("", row)
-		if c.Meets {
+		if c.Meets || len(c.Met) > 0 {
 			adoption := c.adoption()
 			adoption.Folded = len(adoptions) > 0
 			adoptions = append(adoptions, adoption)
@@ -95,7 +98,7 @@ func (s *Summary) evaluation() Section {
 
 func (c Candidate) adoption() *Table {
 	table := &Table{Title: c.Target.Name, About: "the evidence, and the settings to adopt", Columns: words("Kind", "Detail"), Prose: true}
-	for _, reason := range c.Reasons {
+	for _, reason := range slices.Concat(c.Reasons, c.Met) {
 		table.add("", Row{Name: "need met", Cells: []Cell{{Text: reason}}})
 	}
 	if c.Adopt == nil {
@@ -117,9 +120,37 @@ func (c Candidate) adoption() *Table {
 func (c Candidate) Detail() string {
 	detail := stop(clauses(c.Reasons))
 	if c.Headroom > 0 {
-		detail = join(" ", detail, "Headroom: "+times(c.Headroom)+".")
+		detail = join(" ", detail, "Headroom: "+c.headroom()+".")
 	}
-	return join(" ", detail, c.unjudged())
+	return join(" ", detail, c.cost(), c.unjudged())
+}
+
+func (c Candidate) headroom() string {
+	if c.HeadroomAtLeast {
+		return "at least " + times(c.Headroom)
+	}
+	return times(c.Headroom)
+}
+
+// evidence says what an undecided backend did show.
+func (c Candidate) evidence() string {
+	if len(c.Met) == 0 {
+		return ""
+	}
+	return "It met " + plural(len(c.Met), "need") + "."
+}
+
+// cost says what the rate needed takes.
+func (c Candidate) cost() string {
+	switch {
+	case c.BillableRequests > 0:
+		return "A million messages take " + results.FormatCount(int64(c.BillableRequests)) + " billable requests."
+	case c.Cost == nil || !c.Meets || c.CPUCores == 0:
+		return ""
+	}
+	return "At the rate needed it takes " + results.FormatNumber(c.CPUCores) + " cores and " +
+		results.FormatBytes(float64(c.Cost.PeakMemoryBytes)) + " of memory, and writes " +
+		results.FormatBytes(c.Cost.WrittenBytesPerMessage) + " to disk for each message."
 }
 
 func (c Candidate) unjudged() string {
