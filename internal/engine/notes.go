@@ -14,6 +14,7 @@ const (
 	NoteBacklogGrew = "backlog-grew"
 	noteDrift       = "drift"
 	noteHarnessBusy = "harness-busy"
+	noteMachineBusy = "machine-busy"
 	noteScheduleLag = "schedule-lag"
 	noteFewSamples  = "few-samples"
 	noteSendErrors  = "send-errors"
@@ -77,6 +78,9 @@ func (t *trial) notes(r results.Trial) []results.Note {
 	note((r.Cost != nil || t.Target.URL != "") && harness > broker && harness+broker > 0.85*float64(runtime.NumCPU()),
 		noteHarnessBusy, "Use a machine with more cores, or a broker on another machine.",
 		"The cores were busy and mqbench used more of them than the broker, so the broker may be faster than shown.")
+	// A restart and a loop device cost CPU that is booked to nobody.
+	note(calm && t.sampler.othersCPU()/r.Seconds > 0.2*float64(runtime.NumCPU()), noteMachineBusy,
+		"Close other programs and run again.", "Other programs took more than a fifth of the machine's CPU.")
 	note(calm && !w.Rate.Max && w.Client.Linger == 0 && lag.P99 > 2000 && lag.P99 > endToEnd.P99/2, noteScheduleLag,
 		"Close other programs, or raise the client's window if confirms are slow.",
 		"Most of the p99 latency passed before messages were sent: the machine was busy or the window was full.")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/shirou/gopsutil/v4/cpu"
 	"github.com/shirou/gopsutil/v4/process"
 
 	"mqbench/backends"
@@ -29,6 +30,7 @@ type sample struct {
 	at         time.Duration
 	harnessCPU float64
 	harnessRSS int64
+	machineCPU float64
 	// watched says that broker is filled in.
 	watched bool
 	broker  backends.Usage
@@ -76,6 +78,9 @@ func (s *sampler) take() sample {
 	if memory, err := self.MemoryInfo(); err == nil {
 		now.harnessRSS = int64(memory.RSS)
 	}
+	if times, err := cpu.Times(false); err == nil && len(times) > 0 {
+		now.machineCPU = times[0].User + times[0].Nice + times[0].System + times[0].Steal
+	}
 	if s.t.Usage != nil {
 		// The last sample is taken after the trial's context has ended.
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
@@ -121,6 +126,16 @@ func (s *sampler) harness() results.Harness {
 		CPUSeconds: s.last.harnessCPU - s.first.harnessCPU, PeakRSSBytes: s.peak.harnessRSS,
 		Reconnects: s.t.meter.reconnects.Load(),
 	}
+}
+
+// othersCPU is the CPU time that other programs, or other virtual machines, took during the window.
+// It is 0 where the broker's own share is not known.
+func (s *sampler) othersCPU() float64 {
+	if s.t.Target.URL != "" || s.t.Usage != nil && (!s.first.watched || !s.last.watched) {
+		return 0
+	}
+	broker := (s.last.broker.CPU - s.first.broker.CPU).Seconds()
+	return s.last.machineCPU - s.first.machineCPU - s.harness().CPUSeconds - broker
 }
 
 func (s *sampler) cost() *results.Cost {
