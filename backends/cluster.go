@@ -58,6 +58,8 @@ type Usage struct {
 	DataBytes    int64
 	// MachineWrittenBytes is all that the nodes' machine has written, or 0 where that is not known.
 	MachineWrittenBytes int64
+	// WritesUncounted means that WrittenBytes says nothing.
+	WritesUncounted bool
 }
 
 // WrittenSince is what the nodes have written to disk since an earlier reading. Linux charges a

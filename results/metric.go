@@ -90,7 +90,7 @@ var (
 
 	MetricCPU     = costMetric("cpu", "broker CPU per message", UnitMicros, func(c *Cost) float64 { return c.CPUMicrosPerMessage })
 	MetricMemory  = costMetric("memory", "peak broker memory", UnitBytes, func(c *Cost) float64 { return float64(c.PeakMemoryBytes) })
-	MetricWritten = costMetric("written", "bytes written per message", UnitBytes, func(c *Cost) float64 { return c.WrittenBytesPerMessage })
+	MetricWritten = costMetric("written", "bytes written per message", UnitBytes, (*Cost).Written)
 	MetricDisk    = costMetric("disk", "peak data on disk", UnitBytes, func(c *Cost) float64 { return float64(c.PeakDataBytes) })
 
 	MetricOutage = Metric{
@@ -172,6 +172,14 @@ func countMetric(name string, higherIsBetter bool, of func(Messages) int64) Metr
 	}
 }
 
+// Written is the bytes written for each message, or NaN where they were not counted.
+func (c *Cost) Written() float64 {
+	if c.WritesUncounted {
+		return math.NaN()
+	}
+	return c.WrittenBytesPerMessage
+}
+
 func costMetric(name, title string, unit Unit, of func(*Cost) float64) Metric {
 	return Metric{
 		Name: name, Title: title, Kind: KindCost, Unit: unit, absent: "the broker's cost was not measured",
@@ -179,7 +187,7 @@ func costMetric(name, title string, unit Unit, of func(*Cost) float64) Metric {
 			if t.Cost == nil || t.Messages.Confirmed == 0 {
 				return 0, false
 			}
-			return of(t.Cost), true
+			return of(t.Cost), !math.IsNaN(of(t.Cost))
 		},
 	}
 }

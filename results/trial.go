@@ -192,6 +192,8 @@ type Cost struct {
 	// The figures per message divide by the messages confirmed in the window.
 	CPUMicrosPerMessage    float64 `json:"cpu_us_per_message"`
 	WrittenBytesPerMessage float64 `json:"written_bytes_per_message"`
+	// WritesUncounted means that the two figures on writes say nothing.
+	WritesUncounted bool `json:"writes_uncounted,omitempty"`
 }
 
 // Fault is one injected fault. Times count from the start of the measured window.

@@ -163,3 +163,11 @@ func detach(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 func uniqueName() string { return "mqbench-" + strings.ToLower(rand.Text()[:12]) }
+
+// DataDirs names the folder that holds the volumes, if it is on this machine.
+func (e *Engine) DataDirs() []string {
+	if hostname, _ := os.Hostname(); e.info.Name != hostname {
+		return nil
+	}
+	return []string{e.info.DockerRootDir}
+}

@@ -88,6 +88,8 @@ func (c *cluster) Usage(ctx context.Context) (backends.Usage, error) {
 	var sum backends.Usage
 	if c.nodes[0].tally.current().root != "" {
 		sum.MachineWrittenBytes = meter.MachineWritten()
+	} else {
+		sum.WritesUncounted = c.engine.info.CgroupVersion != "2"
 	}
 	for _, total := range totals {
 		sum.CPU += total.CPU

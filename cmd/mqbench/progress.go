@@ -186,13 +186,16 @@ func outcome(t results.Trial) string {
 		rate = t.Rate.Confirmed
 	}
 	text := results.FormatRate(rate)
+	if t.Backlog != nil {
+		return "drained at " + results.FormatRate(t.Backlog.DrainRate)
+	}
 	if len(t.Faults) > 0 {
 		var atRisk int64
 		var outage float64
 		for _, fault := range t.Faults {
 			atRisk, outage = atRisk+fault.AtRisk, max(outage, fault.OutageSeconds)
 		}
-		return fmt.Sprintf("kept: lost 0 of %s at risk, outage %s", results.FormatCount(atRisk), results.FormatSeconds(outage))
+		return fmt.Sprintf("kept, with %s at risk and an outage of %s", results.FormatCount(atRisk), results.FormatSeconds(outage))
 	}
 	if t.Load.Mode != results.ModeMax && t.Latency.EndToEnd.Count > 0 {
 		text += ", p99 " + results.FormatMicros(float64(t.Latency.EndToEnd.P99))

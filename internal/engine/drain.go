@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"mqbench/backends"
@@ -11,37 +12,45 @@ import (
 	"mqbench/workloads"
 )
 
-// drain waits for what is still to come. A message is lost only if it is missing after fresh
-// markers have passed everywhere, consumers have reconnected, leases have run out, and markers have
-// passed again.
+// drain waits for what is still to come. A message is lost only if it is missing after consumers
+// have reconnected, leases have run out, logs have been rewound, and fresh markers have passed
+// everywhere.
 func (t *trial) drain() error {
 	t.stopProducers()
 	t.consumers.start()
 	quiet, limit := t.stallLimit(), max(t.Workload.Drain, 2*t.stallLimit())
 	since := t.now()
+	settled := func(err error) bool { return err != nil || t.ledger.Backlog() == 0 }
 
-	// Markers that do not pass soon may be stuck behind what only a reconnect or rewind frees.
 	passed, err := t.passMarkers(since, since, quiet, min(3*quiet, limit))
-	if err != nil || t.ledger.Backlog() == 0 {
-		t.drained = err == nil
-		return err
+	if !settled(err) {
+		t.consumers.stop()
+		if !passed {
+			// The markers may be stuck behind what only a rewind frees.
+			t.rewind()
+		}
+		t.consumers.start()
+		released := t.now()
+		if t.Capabilities.Leased {
+			released += t.queues[0].Lease
+		}
+		if passed {
+			// The broker works, so waiting out the lease is no lack of progress.
+			since = released
+		}
+		_ = pace.Until(t.ctx, func() bool {
+			return settled(nil) || t.now() > released || t.now()-t.markers.lastProgress(since) > limit
+		})
+		passed, err = t.passMarkers(since, released, quiet, limit)
 	}
-	t.reclaim()
-	held := t.now()
-	if t.Capabilities.Leased {
-		held += t.queues[0].Lease
+	// This comes last, so that it gets no credit for what a lease would have brought back.
+	if !settled(err) && passed && t.mayRewind() {
+		t.consumers.stop()
+		t.rewind()
+		t.consumers.start()
+		passed, err = t.passMarkers(t.now(), t.now(), quiet, limit)
 	}
-	if passed {
-		// The broker works, so waiting out the lease is no lack of progress.
-		since = held
-	}
-	if err := pace.Until(t.ctx, func() bool {
-		return t.ledger.Backlog() == 0 || t.now() > held || t.now()-t.markers.lastProgress(since) > limit
-	}); err != nil {
-		return err
-	}
-	passed, err = t.passMarkers(since, held, quiet, limit)
-	t.drained = passed || t.ledger.Backlog() == 0
+	t.drained = err == nil && (t.ledger.Backlog() == 0 || passed && !t.faults.rewindFailed)
 	return err
 }
 
@@ -58,28 +67,27 @@ func (t *trial) passMarkers(since, notBefore, quiet, limit time.Duration) (passe
 	return passed && err == nil, err
 }
 
-// reclaim makes the broker offer again whatever consumers hold or have skipped.
-func (t *trial) reclaim() {
-	t.consumers.stop()
-	// A log that shrank reuses its offsets, so a consumer's position may be past new messages.
-	if rewinder, ok := t.Broker.(backends.Rewinder); ok && t.faults.mayHaveShrunkLog() {
-		missing := t.ledger.Backlog()
-		err := t.eachQueue(t.ctx, func(ctx context.Context, q *queue) error { return rewinder.Rewind(ctx, q.Queue) })
-		if t.consumers.rewound = err == nil; err == nil {
-			t.faults.beforeRewind = missing
-		} else if !errors.Is(err, errors.ErrUnsupported) {
-			t.trouble(fmt.Errorf("rewinding: %w", err))
-			t.faults.rewindFailed = true
-		}
-	}
-	t.consumers.start()
+// mayRewind reports whether a log may have shrunk. It then reuses its offsets, and a consumer's
+// position can be past new messages.
+func (t *trial) mayRewind() bool {
+	_, isLog := t.Broker.(backends.Rewinder)
+	return isLog && !t.consumers.rewound && slices.ContainsFunc(t.faults.episodes, func(e *episode) bool {
+		return destroysData(e.fault.Kind) || e.fault.Kind == workloads.DiskFull
+	})
 }
 
-func (f *faultLog) mayHaveShrunkLog() bool {
-	for _, e := range f.episodes {
-		if e.fault.Kind == workloads.PowerCut || e.fault.Kind == workloads.DiskFull || e.fault.Kind == workloads.Kill {
-			return true
-		}
+func (t *trial) rewind() {
+	if !t.mayRewind() {
+		return
 	}
-	return false
+	missing := t.ledger.Backlog()
+	err := t.eachQueue(t.ctx, func(ctx context.Context, q *queue) error {
+		return t.Broker.(backends.Rewinder).Rewind(ctx, q.Queue)
+	})
+	t.consumers.rewound, t.faults.rewindFailed = err == nil, err != nil && !errors.Is(err, errors.ErrUnsupported)
+	if err == nil {
+		t.faults.beforeRewind = missing
+	} else if t.faults.rewindFailed {
+		t.trouble(fmt.Errorf("rewinding: %w", err))
+	}
 }

@@ -58,7 +58,7 @@ func (t *trial) account(r *results.Trial) {
 		Corrupt: t.meter.corrupt.Load(), Foreign: t.meter.foreign.Load(),
 		Retried: counts.Refused, DeadLettered: t.meter.deadLettered.Load(),
 	}
-	if t.drained && !t.faults.rewindFailed {
+	if t.drained {
 		r.Messages.Lost, r.Losses = counts.Missing, t.losses(gaps)
 	} else {
 		r.Messages.Unseen = counts.Missing

@@ -70,7 +70,7 @@ func (s *sampler) run(ctx context.Context) {
 }
 
 func (s *sampler) take() sample {
-	now := sample{at: s.t.now()}
+	var now sample
 	self := process.Process{Pid: int32(os.Getpid())}
 	if times, err := self.Times(); err == nil {
 		now.harnessCPU = times.User + times.System
@@ -88,6 +88,7 @@ func (s *sampler) take() sample {
 		usage, err := s.t.Usage(ctx)
 		now.broker, now.watched = usage, err == nil
 	}
+	now.at = s.t.now() // An old container engine takes up to a second to answer.
 	return now
 }
 
@@ -96,7 +97,9 @@ func (s *sampler) addGauges(ctx context.Context, before, now sample) {
 	if before.watched && now.watched {
 		seconds := (now.at - before.at).Seconds()
 		values["broker_cpu_cores"] = float64(int((now.broker.CPU-before.broker.CPU).Seconds()/seconds*100)) / 100
-		values["broker_written_bytes"] = float64(int(float64(now.broker.WrittenSince(before.broker)) / seconds))
+		if !now.broker.WritesUncounted {
+			values["broker_written_bytes"] = float64(int(float64(now.broker.WrittenSince(before.broker)) / seconds))
+		}
 		values["broker_memory_bytes"] = float64(now.broker.MemoryBytes)
 		values["broker_data_bytes"] = float64(now.broker.DataBytes)
 	}
@@ -145,7 +148,7 @@ func (s *sampler) cost() *results.Cost {
 	}
 	cpu, written := s.last.broker.CPU-s.first.broker.CPU, s.last.broker.WrittenSince(s.first.broker)
 	return &results.Cost{
-		CPUSeconds: cpu.Seconds(), WrittenBytes: written,
+		CPUSeconds: cpu.Seconds(), WrittenBytes: written, WritesUncounted: s.last.broker.WritesUncounted,
 		PeakMemoryBytes: s.peak.broker.MemoryBytes, PeakDataBytes: s.peak.broker.DataBytes,
 		CPUMicrosPerMessage: float64(cpu.Microseconds()) / messages, WrittenBytesPerMessage: float64(written) / messages,
 	}

@@ -27,8 +27,8 @@ func (h *Host) checkDisk(holdsData bool) error {
 
 func checkSpace(dir string) error {
 	if usage, err := disk.Usage(dir); err == nil && usage.Free < diskReserve {
-		return fmt.Errorf("the disk that holds %s is nearly full (%s free): free some space, or set MQBENCH_CACHE to a folder on another disk",
-			filepath.Dir(dir), results.FormatBytes(float64(usage.Free)))
+		return fmt.Errorf("the disk that holds %s is nearly full (%s free): free some space; MQBENCH_CACHE moves local brokers to another disk",
+			dir, results.FormatBytes(float64(usage.Free)))
 	}
 	return nil
 }

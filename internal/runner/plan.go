@@ -150,11 +150,16 @@ type lease struct {
 	target      *Target
 	repeat      int
 	disk, proxy bool
+	// pristine keeps what earlier trials wrote out of the time that a recovery takes. A JVM broker
+	// has had its warm-up load either way.
+	pristine bool
 }
 
 func leaseFor(step Step) lease {
 	needs := faults.NeedsOf(step.Workload)
-	return lease{step.Target, step.Repeat, needs.Disk, needs.Proxy}
+	l := lease{target: step.Target, repeat: step.Repeat, disk: needs.Disk, proxy: needs.Proxy}
+	l.pristine = needs.Process && !l.warms()
+	return l
 }
 
 func (l lease) starts() bool { return l.target.Launcher != External && l.target.Backend.Program != nil }

@@ -207,6 +207,9 @@ func (d *Deployment) run(ctx context.Context, w workloads.Workload, seed uint64,
 	}
 	if t.Launcher != External {
 		dirs := []string{d.host.space.Dir}
+		if t.Launcher == Container {
+			dirs = append(dirs, d.host.engine.DataDirs()...)
+		}
 		if !slices.ContainsFunc(w.Faults, func(f workloads.Fault) bool { return f.Kind == workloads.DiskFull }) {
 			for _, disk := range d.disks {
 				dirs = append(dirs, disk.DataDir())

@@ -134,7 +134,8 @@ func Miss(t results.Trial, limit workloads.Limit) string {
 
 // aborted reports whether the last try found something that matters more than the rate.
 func (s *search) aborted() bool {
-	return s.last.Status == results.Failed || s.last.Status == results.Interrupted || s.last.Verdict == results.Broken
+	ended := []results.Status{results.Failed, results.Interrupted, results.Skipped}
+	return slices.Contains(ended, s.last.Status) || s.last.Verdict == results.Broken
 }
 
 func (s *search) whyNot(low float64) string {
