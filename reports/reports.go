@@ -24,6 +24,8 @@ type Options struct {
 	Color bool
 	// Width is the terminal's, in columns. Zero means 100.
 	Width int
+	// Answer keeps only the verdict of an evaluation, and the settings to adopt.
+	Answer bool
 }
 
 // Write writes a report on one run, or on several overlaid.
@@ -31,6 +33,9 @@ func Write(w io.Writer, format string, runs []*results.Run, options Options) err
 	write, known := map[string]func(io.Writer, *summary.Summary) error{
 		"html": page.Write,
 		"text": func(w io.Writer, s *summary.Summary) error {
+			if options.Answer {
+				s = s.Answer()
+			}
 			return terminal.Write(w, s, options.Width, options.Color)
 		},
 		"markdown":  export.Markdown,

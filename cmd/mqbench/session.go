@@ -150,7 +150,9 @@ func (s *session) conclude(run *results.Run, dir string, unsaved error) error {
 		unsaved = writeReport(page, "html", runs)
 	}
 	fmt.Fprintln(s.stderr)
-	if err := errors.Join(reports.Write(s.stdout, "text", runs, textOptions(s.stdout)), unsaved); err != nil {
+	options := textOptions(s.stdout)
+	options.Answer = len(run.Evaluation) > 0
+	if err := errors.Join(reports.Write(s.stdout, "text", runs, options), unsaved); err != nil {
 		return incomplete(err)
 	}
 	fmt.Fprintf(s.stdout, "\nReport: %s\n", printable(page))

@@ -64,6 +64,14 @@ func (s *Summary) evaluationTopic() Topic {
 	return topic
 }
 
+// Answer cuts the summary of an evaluation down to its verdict, and the settings of those that meet the needs.
+func (s *Summary) Answer() *Summary {
+	answer := &Summary{Title: s.Title, About: s.About, Topics: []Topic{s.evaluationTopic()}, Evaluation: s.Evaluation}
+	// The overview comes first, and then a table for each candidate in order.
+	answer.Evaluation.Tables = s.Evaluation.Tables[:1+len(filter(s.Candidates(), func(c Candidate) bool { return c.Meets }))]
+	return answer
+}
+
 func (s *Summary) evaluation() Section {
 	section := Section{
 		ID: "evaluation", Title: "Evaluation",
