@@ -11,7 +11,7 @@ type Bridger interface {
 // Bridge sends by one protocol and reads by another.
 type Bridge struct {
 	From, To string
-	// Carry passes one letter through the empty queue, and leaves the queue empty.
+	// Carry passes a letter through the queue. It is called once, after that of the bridge before it.
 	Carry func(context.Context, Letter) (Letter, error)
 }
 

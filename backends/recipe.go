@@ -93,6 +93,8 @@ type Recipe struct {
 	Setup [][]string
 	// Command runs the broker in the foreground.
 	Command []string
+	// Tools are commands of the broker's own, by name, for a ToolRunner.
+	Tools map[string][]string
 	// StopSignal asks Command's process for a graceful stop. Zero means SIGTERM.
 	StopSignal syscall.Signal
 }

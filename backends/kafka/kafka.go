@@ -69,12 +69,13 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 		Order:           backends.OrderPartition,
 		Partitioned:     true,
 		MaxMessageBytes: t.Options.Int(optionMaxBytes) - batchHeaderBytes - recordOverhead,
+		OtherProtocols:  backends.Lacking("a broker speaks only Kafka's own protocol; any other takes a proxy or Kafka Connect"),
 		Features: map[backends.Feature]backends.Support{
 			backends.FanOut:         backends.By("a consumer group for each subscription"),
 			backends.ExactRouting:   backends.Lacking(noRouting),
 			backends.PatternRouting: backends.Lacking(noRouting),
 			backends.Priority:       backends.Lacking("a partition is read in the order written"),
-			backends.Retry:          backends.Lacking("a consumer group cannot refuse one message; share groups can, and are not measured"),
+			backends.Retry:          backends.Untested("a consumer group cannot refuse one message; share groups can, and are not measured"),
 			backends.DeadLetter:     backends.Lacking("a consumer group counts no deliveries; applications keep dead-letter topics themselves"),
 			backends.Expiry:         backends.By("retention.ms and segment.ms, which drop whole segments, and a short log.retention.check.interval.ms"),
 			backends.Replay:         backends.By("the log keeps what was read; reset the group's offsets"),
@@ -85,7 +86,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 	if t.URL == "" {
 		return caps, nil
 	}
-	caps.Features[backends.Expiry] = backends.Lacking(
+	caps.Features[backends.Expiry] = backends.Untested(
 		"retention.ms acts only at the broker's log.retention.check.interval.ms, 5 minutes by default")
 	_, err := parseURL(t.URL)
 	return caps, err

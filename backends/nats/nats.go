@@ -35,6 +35,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 	}
 	c := backends.Capabilities{
 		Product: "NATS JetStream", Confirm: confirmMeaning(t), Order: backends.OrderPerQueue, Leased: true,
+		OtherProtocols: backends.Untested("the server also speaks MQTT, for which mqbench has no client"),
 		Features: map[backends.Feature]backends.Support{
 			backends.FanOut:         backends.By("a durable consumer for each subscription, with interest retention"),
 			backends.ExactRouting:   backends.By("a consumer's filter_subject"),

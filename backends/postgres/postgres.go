@@ -47,6 +47,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 	caps := backends.Capabilities{
 		Product: "PostgreSQL", Order: backends.OrderPerQueue, Leased: true,
 		MaxMessageBytes: maxBodyBytes, Features: tablequeue.Features(),
+		OtherProtocols: backends.Lacking("the server speaks no messaging protocol; any SQL client can use the table"),
 		Confirm: map[backends.Durability]string{
 			backends.None:    "The insert has committed to an unlogged table, which a crash empties.",
 			backends.Written: "The insert has committed, and its log record is written but not synced (fsync=off).",

@@ -21,6 +21,7 @@ var Backend = backends.Backend{
 			Name: "max-message-mib", Default: strconv.Itoa(MaxMessageBytes >> 20), Check: backends.IntBetween(1, 512),
 			Help: "max_message_size of a broker that mqbench starts, in MiB",
 		},
+		{Name: "stomp", Default: "false", Values: backends.Booleans, Help: "also run the STOMP plugin on a broker that mqbench starts"},
 	},
 	Describe: describe,
 	Program:  program,
@@ -58,8 +59,8 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 			backends.Retry:          backends.By("basic.reject with requeue"),
 			backends.DeadLetter:     backends.Lacking("a classic queue does not count deliveries; a quorum queue does"),
 			backends.Expiry:         backends.By("x-message-ttl"),
-			backends.Replay:         backends.Lacking("a queue deletes what is acknowledged; RabbitMQ's streams keep it, but are not measured"),
-			backends.Deduplication:  backends.Lacking("queues do not deduplicate; only the stream protocol does"),
+			backends.Replay:         backends.Untested("a queue deletes what is acknowledged; RabbitMQ's streams keep it, but are not measured"),
+			backends.Deduplication:  backends.Untested("queues do not deduplicate; the stream protocol does, but is not measured"),
 			backends.Headers:        backends.By("the headers property"),
 		},
 	}
@@ -67,8 +68,12 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 		c.Features[backends.Priority] = backends.By("the priority property: two levels served 2:1 up to RabbitMQ 4.2, 32 strict ones from 4.3")
 		c.Features[backends.DeadLetter] = backends.By("x-delivery-limit, with at-least-once dead-lettering")
 	}
+	c.OtherProtocols = backends.Untested("STOMP is a plugin, which mqbench uses only on a broker that it starts with stomp=true")
 	if t.URL == "" {
 		c.MaxMessageBytes = maxMessageBytes(t)
+		if t.Options.Bool("stomp") {
+			c.OtherProtocols = backends.By(BridgeSetting)
+		}
 	}
 	return c, nil
 }

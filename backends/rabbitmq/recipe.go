@@ -19,6 +19,7 @@ const MaxMessageBytes = 16 << 20
 const (
 	distributionPort = "distribution"
 	managementPort   = "management"
+	stompPort        = "stomp"
 )
 
 var (
@@ -45,11 +46,14 @@ func STOMPProgram() backends.Program {
 
 func program(t backends.Target) backends.Program {
 	s := setup{AMQP: backends.ClientPort, MaxMessageBytes: maxMessageBytes(t)}
-	if t.Nodes == 1 {
-		return s.program()
+	var ports []string
+	if t.Nodes > 1 {
+		s.Management, ports = managementPort, append(ports, managementPort)
 	}
-	s.Management = managementPort
-	return s.program(managementPort)
+	if t.Options.Bool("stomp") {
+		s.STOMP, ports = stompPort, append(ports, stompPort)
+	}
+	return s.program(ports...)
 }
 
 func (s setup) program(ports ...string) backends.Program {

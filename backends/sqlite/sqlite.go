@@ -40,5 +40,6 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 	return backends.Capabilities{
 		Product: "SQLite", Confirm: levels[t.Durability].confirm, Order: backends.OrderPerQueue, Leased: true,
 		MaxMessageBytes: maxBodyBytes, Features: tablequeue.Features(),
+		OtherProtocols: backends.Lacking("a library has no network protocol"),
 	}, nil
 }

@@ -49,6 +49,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 		Product: "Amazon SQS",
 		Confirm: "SQS has accepted the message, which AWS says it first stores on several servers. That is unverified.",
 		Order:   backends.Unordered, Leased: true, MaxMessageBytes: maxBodyBytes, Features: features(),
+		Encoding: "base64", OtherProtocols: backends.Lacking("SQS has only its HTTP API"),
 	}
 	switch {
 	case t.Nodes > 1:

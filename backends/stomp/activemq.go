@@ -40,6 +40,7 @@ var activeMQ = &dialect{
 	transactions: true,
 	peeks:        true,
 	requeues:     true,
+	groups:       true,
 	check:        within(jmsPriorities, activeMQDeliveries),
 	destination: func(q backends.Queue) string {
 		if isTopic(q) {
@@ -90,6 +91,7 @@ func describeActiveMQ(level backends.Durability) (backends.Capabilities, error) 
 		Order:   backends.OrderPerQueue,
 		// The recipe's maxFrameSize, less room for headers.
 		MaxMessageBytes: 99 << 20,
+		OtherProtocols:  backends.By("an OpenWire connector; a STOMP frame becomes a TextMessage without content-length and a BytesMessage with it"),
 		Features: map[backends.Feature]backends.Support{
 			backends.FanOut:         virtualTopic,
 			backends.ExactRouting:   virtualTopic,
@@ -104,9 +106,19 @@ func describeActiveMQ(level backends.Durability) (backends.Capabilities, error) 
 	}, nil
 }
 
+const (
+	activeMQConsole = "org.apache.activemq.console.command.ShellCommand"
+	// The distribution logs through Log4j, which without a file of its own shows only errors.
+	activeMQLogging = "-Dorg.apache.logging.log4j.level=INFO"
+)
+
+func activeMQClassPath(site backends.Site) string {
+	return site.Config + ":" + site.Home + "/lib/*:" + site.Home + "/lib/optional/*"
+}
+
 func activeMQProgram(backends.Target) backends.Program {
 	return backends.Program{
-		JIT: true,
+		JIT: true, Ports: []string{openWirePort},
 		Install: backends.Install{
 			Name:        "activemq",
 			SystemHomes: []string{"/opt/apache-activemq*", "/opt/homebrew/opt/activemq/libexec", "/usr/share/activemq"},
@@ -115,16 +127,14 @@ func activeMQProgram(backends.Target) backends.Program {
 		},
 		Image: backends.Image{Name: "apache/activemq", Tag: "6.3.1", Home: "/opt/apache-activemq"},
 		Recipe: func(site backends.Site) backends.Recipe {
-			return backends.Recipe{
+			recipe := backends.Recipe{
 				Files: map[string]string{"activemq.xml": backends.Render(activeMQConfig, map[string]any{
 					"Site": site, "User": backends.User, "Deliveries": activeMQDeliveries,
 				})},
-				Command: site.Java(
-					"-cp", site.Config+":"+site.Home+"/lib/*:"+site.Home+"/lib/optional/*",
-					// The distribution logs through Log4j, which without a file of its own shows only errors.
-					"-Dorg.apache.logging.log4j.level=INFO",
-					"org.apache.activemq.console.command.ShellCommand", "start", "xbean:activemq.xml"),
+				Command: site.Java("-cp", activeMQClassPath(site), activeMQLogging, activeMQConsole, "start", "xbean:activemq.xml"),
 			}
+			addJMSClient(&recipe, site)
+			return recipe
 		},
 	}
 }

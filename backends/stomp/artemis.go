@@ -21,6 +21,7 @@ const artemisHeadBytes = 256
 var artemis = &dialect{
 	name:        "artemis",
 	server:      "ActiveMQ-Artemis/",
+	groups:      true,
 	describe:    describeArtemis,
 	program:     artemisProgram,
 	configured:  artemisSettings,
@@ -92,6 +93,7 @@ func describeArtemis(level backends.Durability) (backends.Capabilities, error) {
 	nackDiscards := backends.Lacking("Artemis takes a STOMP NACK as an ACK and discards the message")
 	return backends.Capabilities{
 		Product: "ActiveMQ Artemis", Confirm: confirm, Order: backends.OrderPerQueue, MaxMessageBytes: wire.MaxBodyBytes,
+		OtherProtocols: backends.Untested("Artemis also speaks AMQP 1.0, MQTT, OpenWire and its own Core protocol; mqbench has a client for none"),
 		Features: map[backends.Feature]backends.Support{
 			backends.FanOut:         multicast,
 			backends.ExactRouting:   multicast,

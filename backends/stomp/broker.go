@@ -17,12 +17,14 @@ type broker struct {
 	server   server
 	level    backends.Durability
 	external bool
+	// grouped sends keys as message groups.
+	grouped bool
 	// created has the names of the queues that this broker made.
 	created sync.Map
 }
 
 func connect(_ context.Context, t backends.Target, at backends.Endpoint) (backends.Broker, error) {
-	b := &broker{level: t.Durability, external: t.URL != "", server: server{
+	b := &broker{level: t.Durability, external: t.URL != "", grouped: t.Options.Bool(optionGroups), server: server{
 		nodes:  &link.Nodes{Addresses: at.Addresses},
 		config: wire.Config{VirtualHost: rootHost, Login: backends.User, Passcode: at.Password},
 	}}

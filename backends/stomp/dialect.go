@@ -25,6 +25,8 @@ type dialect struct {
 	peeks bool
 	// requeues means that a NACK has the message delivered again.
 	requeues bool
+	// groups means that messages with the same JMSXGroupID go to one consumer.
+	groups bool
 	// duplicateID is the header by which the broker knows a message that it has seen.
 	duplicateID string
 
@@ -63,7 +65,7 @@ var generic = &dialect{
 	describe: func(backends.Durability) (backends.Capabilities, error) {
 		features := map[backends.Feature]backends.Support{}
 		for _, feature := range backends.AllFeatures {
-			features[feature] = backends.Lacking("STOMP leaves it to the server, and cannot read an external one's settings")
+			features[feature] = backends.Untested("STOMP leaves it to the server, and cannot read an external one's settings")
 		}
 		return backends.Capabilities{
 			Product:  "STOMP server",

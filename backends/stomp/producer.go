@@ -26,6 +26,7 @@ type producer struct {
 	queue    backends.Queue
 	sink     backends.Sink
 	batch    int
+	grouped  bool
 	receipts *receipts
 	reader   sync.WaitGroup
 
@@ -42,7 +43,7 @@ func (b *broker) Producer(
 		return nil, err
 	}
 	p := &producer{
-		session: s, queue: q, sink: sink, batch: tuning.Batch, receipts: newReceipts(sink),
+		session: s, queue: q, sink: sink, batch: tuning.Batch, grouped: b.grouped, receipts: newReceipts(sink),
 		destination: s.dialect.destination(q),
 		head:        s.dialect.sendHeaders(wire.Buffer{}.Start("SEND"), q, b.level),
 	}
@@ -103,6 +104,9 @@ func (p *producer) write(batch []backends.Message, tie string, id func(*backends
 		out := append(p.out, p.head...).Number(tie, id(m))
 		if m.Route != "" {
 			out = out.Header("destination", p.destination+m.Route)
+		}
+		if p.grouped && m.Key != "" {
+			out = out.Header("JMSXGroupID", m.Key)
 		}
 		if p.queue.Priorities > 0 {
 			out = out.Number("priority", uint64(m.Priority))

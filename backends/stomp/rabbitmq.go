@@ -82,13 +82,14 @@ func describeRabbitMQ(level backends.Durability) (backends.Capabilities, error) 
 		Product: "RabbitMQ (STOMP plugin)", Confirm: confirm, Order: backends.OrderPerQueue,
 		// The limit on a frame includes its headers.
 		MaxMessageBytes: rabbitmq.MaxMessageBytes - 1<<20,
+		OtherProtocols:  backends.By(rabbitmq.BridgeSetting),
 		Features: map[backends.Feature]backends.Support{
 			backends.FanOut:         topic,
 			backends.ExactRouting:   topic,
 			backends.PatternRouting: topic,
 			backends.Priority:       priority,
 			backends.Retry:          backends.By("NACK"),
-			backends.DeadLetter:     backends.Lacking("STOMP cannot set a queue's x-delivery-limit"),
+			backends.DeadLetter:     backends.Untested("STOMP cannot set a queue's x-delivery-limit"),
 			backends.Expiry:         backends.By("the expiration header"),
 			backends.Replay:         backends.Lacking("an acknowledged message leaves a classic or quorum queue"),
 			backends.Deduplication:  backends.Lacking("queues do not detect duplicates"),

@@ -14,11 +14,16 @@ var Backend = backends.Backend{
 	Options: []backends.Option{{
 		Name: "broker", Default: "activemq", Values: []string{"activemq", "artemis", "rabbitmq"},
 		Help: "the broker to start; with a URL, the server says which it is",
+	}, {
+		Name: optionGroups, Default: "false", Values: backends.Booleans,
+		Help: "send each message's key as JMSXGroupID, so that either ActiveMQ keeps a key on one consumer",
 	}},
 	Describe: describe,
 	Program:  func(t backends.Target) backends.Program { return dialects[t.Options["broker"]].program(t) },
 	Connect:  connect,
 }
+
+const optionGroups = "message-groups"
 
 const memoryConfirm = "The broker has sent a receipt for a message that is not persistent."
 
@@ -39,6 +44,12 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 	}
 	if t.Durability == backends.None {
 		caps.Confirm = memoryConfirm
+	}
+	if t.Options.Bool(optionGroups) {
+		if !d.groups {
+			return caps, backends.Unsupported("%s needs an ActiveMQ that mqbench starts", optionGroups)
+		}
+		caps.Order = backends.OrderPerKey
 	}
 	caps.Features[backends.Headers] = backends.By("STOMP headers")
 	return caps, nil

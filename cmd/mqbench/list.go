@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mqbench/backends"
+	"mqbench/internal/probes"
 	"mqbench/internal/runner"
 	"mqbench/workloads"
 )
@@ -23,6 +24,7 @@ func (a *app) listCommand() *cobra.Command {
 				for _, builtin := range workloads.Builtins() {
 					row("  %s\t%s", builtin.Name, builtin.Description)
 				}
+				row("  %s\t%s", probes.Name, probes.Description)
 				for _, backend := range a.backends {
 					row("\nBackend %s: %s\n  levels: %s", backend.Name, backend.Summary, strings.Join(levels(backend), ", "))
 					listOptions(row, backend.Options)
@@ -63,6 +65,9 @@ func (a *app) suiteCommand() *cobra.Command {
 		ValidArgsFunction: completeSuites,
 		RunE: func(_ *cobra.Command, args []string) error {
 			name := append(args, "quick")[0]
+			if asksForFeatures(args) {
+				return fmt.Errorf("%s has no suite file: its probes are part of the program", probes.Name)
+			}
 			var names []string
 			for _, builtin := range workloads.Builtins() {
 				if names = append(names, builtin.Name); strings.EqualFold(builtin.Name, name) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mqbench/internal/probes"
 	"mqbench/internal/runner"
 	"mqbench/workloads"
 )
@@ -37,6 +38,7 @@ Workload flags alone mean one workload. With neither, the suite is quick.`,
   mqbench run -b kafka,rabbitmq --rate search --size 4KiB --trials 5
   mqbench run -b rabbitmq --durability written --fault power-cut@5s
   mqbench run -b postgres=postgres://app@localhost/scratch --threshold 'p99<50ms'
+  mqbench run features -b rabbitmq,nats
   mqbench run my-traffic.yaml --dry-run`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeSuites,
@@ -44,6 +46,9 @@ Workload flags alone mean one workload. With neither, the suite is quick.`,
 			suite, err := f.suite(cmd, args)
 			if err != nil {
 				return err
+			}
+			if asksForFeatures(args) {
+				return a.runFeatures(cmd.Context(), &f, suite)
 			}
 			return a.run(cmd.Context(), &f, suite)
 		},
@@ -82,7 +87,10 @@ func (f *runFlags) suite(cmd *cobra.Command, args []string) (workloads.Suite, er
 	case len(overrides) == 0:
 		name = "quick"
 	}
-	suite, err := workloads.Open(name, overrides...)
+	suite, err := featureSuite(cmd)
+	if !asksForFeatures(args) {
+		suite, err = workloads.Open(name, overrides...)
+	}
 	if given("trials") {
 		suite.Trials = f.trials
 	}
@@ -115,7 +123,7 @@ func (a *app) run(ctx context.Context, f *runFlags, suite workloads.Suite) error
 }
 
 func completeSuites(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	var names []cobra.Completion
+	names := []cobra.Completion{cobra.CompletionWithDesc(probes.Name, probes.Description)}
 	for _, builtin := range workloads.Builtins() {
 		names = append(names, cobra.CompletionWithDesc(builtin.Name, builtin.Description))
 	}

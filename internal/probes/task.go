@@ -17,7 +17,7 @@ import (
 )
 
 // patience is how long a message may take before it counts as missing.
-var patience = 30 * time.Second
+const patience = 30 * time.Second
 
 // task is one cell of the matrix.
 type task struct {
@@ -27,7 +27,8 @@ type task struct {
 	flags  string
 	cell   results.FeatureCell
 	// open means that the answer takes a run.
-	open bool
+	open  bool
+	tried []results.Trial
 }
 
 // newTask settles at once what needs no broker, or can have none.

@@ -75,6 +75,8 @@ func JUnit(w io.Writer, s *summary.Summary) error {
 		c := junitCase{Name: fmt.Sprintf("%s: %s: %s", f.Target.Name, f.Feature, f.Answer), Output: f.Detail()}
 		if f.Documented {
 			c.Skipped = &junitProblem{Message: "Documented, not observed. " + f.Evidence}
+		} else if f.Failed {
+			c.Error = &junitProblem{"failed", f.Evidence}
 		} else if f.Answer == results.NotTested {
 			c.Skipped = &junitProblem{Message: f.Evidence}
 		}

@@ -36,7 +36,7 @@ func (s *Summary) FeatureCells() []Feature {
 
 func (t *Table) answerCell(f Feature) Cell {
 	cell := answerCells[f.Answer]
-	cell.Text = cmp.Or(cell.Text, string(f.Answer))
+	cell.Text = join(", ", cmp.Or(cell.Text, string(f.Answer)), f.Figure)
 	if f.Documented {
 		return Cell{Text: cell.Text, Tone: Muted, Marks: t.note(documentedNote)}
 	}

@@ -60,6 +60,7 @@
     <transportConnectors>
       <transportConnector name="stomp"
           uri="stomp://{{.Site.Listen}}:{{.Site.Port "client"}}?wireFormat.maxFrameSize=104857600&amp;transport.tcpNoDelay=true&amp;transport.reuseAddress=true"/>
+      <transportConnector name="openwire" uri="tcp://{{.Site.Listen}}:{{.Site.Port "openwire"}}?transport.reuseAddress=true"/>
     </transportConnectors>
   </broker>
 </beans>

@@ -52,9 +52,11 @@ func (b Buffer) End() Buffer { return append(b, '\n', 0) }
 
 // Body completes a frame with a body of any bytes.
 func (b Buffer) Body(body []byte) Buffer {
-	b = b.Number("content-length", uint64(len(body)))
-	return append(append(append(b, '\n'), body...), 0)
+	return b.Number("content-length", uint64(len(body))).Text(body)
 }
+
+// Text completes a frame with a body that has no NUL, and gives no content-length.
+func (b Buffer) Text(body []byte) Buffer { return append(append(append(b, '\n'), body...), 0) }
 
 // escapes maps a byte to what follows the backslash that stands for it, and unescapes back.
 var (
