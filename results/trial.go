@@ -221,6 +221,9 @@ type Fault struct {
 	// NormalAfterSeconds is the time from the fault until latency and backlog were back to normal.
 	// It is nil if they were not while the load lasted.
 	NormalAfterSeconds *float64 `json:"normal_after_seconds,omitempty"`
+	// NormalUnjudged means that there was no normal to return to: the load was flat out, or the
+	// first fault came too early.
+	NormalUnjudged bool `json:"normal_unjudged,omitempty"`
 	// Assisted means that mqbench did the failover. Such an outage is never ranked.
 	Assisted bool `json:"assisted,omitempty"`
 }

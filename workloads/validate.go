@@ -83,6 +83,8 @@ func (w Workload) checkLoad() error {
 		return conflict("count", "rate", "count does not mix with rate: search; give a duration")
 	case w.Backlog > 0 && (!fixed || len(w.Steps) > 0):
 		return conflict("backlog", "rate", "backlog needs one fixed rate, at which producers go on while it drains")
+	case w.Backlog > 0 && w.Count > 0:
+		return conflict("backlog", "count", "backlog does not mix with count; give a duration")
 	case w.Backlog > 0 && w.Backlog < Size(w.MaxSize()):
 		return refuse("backlog", "%s is less than one message; give a size, such as 100MiB", w.Backlog)
 	}

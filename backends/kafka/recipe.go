@@ -53,7 +53,7 @@ func recipe(t backends.Target, site backends.Site) backends.Recipe {
 	return backends.Recipe{
 		Files: map[string]string{
 			"server.properties": backends.Render(serverTemplate, map[string]any{
-				"Site": site, "User": backends.User, "Synced": t.Durability == backends.Synced,
+				"Site": site, "User": backends.User,
 			}),
 			"log4j2.properties": backends.Render(log4jTemplate, logLevels),
 		},

@@ -25,7 +25,11 @@ const heapFloor = 24 << 20
 
 func main() {
 	floor := make([]byte, heapFloor)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // As it is under nohup.
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), endings...)
 	// A second Ctrl-C ends mqbench at once.
 	context.AfterFunc(ctx, stop)
 	// A reader that has gone away must not cut the saving and cleaning short.

@@ -12,6 +12,9 @@ import (
 // producers go on.
 func (t *trial) fillAndDrain() error {
 	w, fillers := t.Workload, t.fillers()
+	if err := t.awaitMeasured(); err != nil {
+		return err
+	}
 	t.enter("filling the backlog")
 	t.consumers.stop()
 	t.meter.heldUntil.set(workloads.Forever)
@@ -56,4 +59,17 @@ func (t *trial) fillAndDrain() error {
 		ConfirmWhileDraining: results.NewLatency(t.meter.draining.take(), 0),
 	}
 	return err
+}
+
+// awaitMeasured lets the window's last messages arrive, since the slowest are the ones that a hold
+// would keep out of the latency.
+func (t *trial) awaitMeasured() error {
+	arrived, since := int64(0), t.now()
+	return pace.Until(t.ctx, func() bool {
+		if now := t.meter.measuredArrived.Load(); now > arrived {
+			arrived, since = now, t.now()
+		}
+		allSent := t.meter.lastDue.get() >= t.windowEnd.get()
+		return allSent && arrived >= t.meter.owedInWindow.Load() || t.now()-since > t.stallLimit()
+	})
 }

@@ -89,10 +89,10 @@ func (c *consumer) serve(client backends.Consumer) error {
 
 func (c *consumer) answer(client backends.Consumer, got []backends.Delivery) error {
 	early := c.t.Workload.AckBefore
+	// An early acknowledgement may have arrived even if it failed, so the messages are handled anyway.
+	var earlyErr error
 	if early {
-		if err := c.ack(client, got); err != nil {
-			return err
-		}
+		earlyErr = c.ack(client, got)
 	}
 	step := len(got)
 	if c.timer != nil {
@@ -115,7 +115,7 @@ func (c *consumer) answer(client backends.Consumer, got []backends.Delivery) err
 			return err
 		}
 	}
-	return nil
+	return earlyErr
 }
 
 func (c *consumer) ack(client backends.Consumer, done []backends.Delivery) error {
@@ -151,7 +151,7 @@ func (c *consumer) handle(got []backends.Delivery) (refused bool) {
 		work = class.Handler.Sample(c.random)
 	}
 	if refused {
-		t.meter.lastDelivery.set(now)
+		t.meter.repeated(t, 1, now)
 	} else {
 		c.record(now)
 	}

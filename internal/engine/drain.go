@@ -50,6 +50,13 @@ func (t *trial) drain() error {
 		t.consumers.start()
 		passed, err = t.passMarkers(t.now(), t.now(), quiet, limit)
 	}
+	if err == nil && !passed && t.ledger.Backlog() == 0 && t.faults.outage == "" {
+		// Nothing is missing, but figures from a broker that has died are worthless.
+		if passed, err = t.passMarkers(since, since, quiet, limit); err == nil && !passed {
+			t.drained = true
+			return errors.New("the broker stopped serving during the trial" + t.because())
+		}
+	}
 	t.drained = err == nil && (t.ledger.Backlog() == 0 || passed && !t.faults.rewindFailed)
 	return err
 }

@@ -29,8 +29,6 @@ type faultLog struct {
 	current atomic.Pointer[episode]
 	// outage is set if service did not resume.
 	outage OutageError
-	// dropped counts faults for which the window had no time left.
-	dropped int
 	// beforeRewind is the backlog at a rewind.
 	beforeRewind int64
 	rewindFailed bool
@@ -71,11 +69,7 @@ func destroysData(kind workloads.FaultKind) bool {
 
 func (t *trial) injectFaults() error {
 	timeline := t.Workload.Timeline(t.Seed)
-	for i, fault := range timeline {
-		if i > 0 && t.now() >= t.windowEnd.get() {
-			t.faults.dropped = len(timeline) - i
-			break
-		}
+	for _, fault := range timeline {
 		err := t.inject(fault)
 		if errors.As(err, &t.faults.outage) {
 			return nil
@@ -141,10 +135,15 @@ func (e *episode) Struck() {
 	if slices.Contains(e.t.faults.episodes, e) {
 		return // A rolling fault strikes once for each node.
 	}
-	e.t.faults.episodes = append(e.t.faults.episodes, e)
 	if e.fault.Kind != workloads.ConsumerCrash {
-		e.atRisk = e.t.ledger.Backlog()
+		// What earlier faults have lost is at risk no more.
+		var since time.Duration
+		for _, earlier := range e.t.faults.episodes {
+			since = max(earlier.at, earlier.liftedAt)
+		}
+		e.atRisk = e.t.ledger.BacklogSince(since)
 	}
+	e.t.faults.episodes = append(e.t.faults.episodes, e)
 	if e.hold > 0 {
 		e.t.consumers.resume()
 	}

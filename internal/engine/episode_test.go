@@ -123,3 +123,31 @@ func TestACrashLosesWhatWasAcknowledgedEarly(t *testing.T) {
 		})
 	}
 }
+
+func TestABrokerThatDiesUnaskedFailsTheTrial(t *testing.T) {
+	t.Parallel()
+	broker := &fake.Broker{}
+	broker.Fate = func(n int64) fake.Fate {
+		if n == 100 {
+			broker.Crash(false)
+		}
+		return fake.Fate{}
+	}
+	trial := run(t, plan(t, broker, "rate=max", "client.window=1", "drain=1s"))
+	want(t, "status", trial.Status, results.Failed)
+	contains(t, trial.Reason, "stopped serving")
+	want(t, "unknown", trial.Messages.Unknown, 1)
+}
+
+func TestALateFaultStillStrikesAndMixedPromisesAreNotExcused(t *testing.T) {
+	t.Parallel()
+	broker := &fake.Broker{}
+	p := plan(t, broker, "rate=100", "duration=4s", "faults=kill@500ms", "faults=power-cut@3900ms")
+	p.Target.Durability, p.Injector = backends.Written, crash(broker, true, 4*time.Second)
+	trial := run(t, p)
+	want(t, "verdict", trial.Verdict, results.Inconclusive)
+	want(t, "faults", len(trial.Faults), 2)
+	// Nothing is at risk twice.
+	atLeast(t, "lost", trial.Messages.Lost, trial.Faults[0].AtRisk+trial.Faults[1].AtRisk)
+	atLeast(t, "at risk the second time", trial.Faults[1].AtRisk, 1)
+}

@@ -35,7 +35,12 @@ type meter struct {
 
 	unsent, corrupt, foreign, deadLettered, reconnects atomic.Int64
 
-	lastConfirm, lastDelivery instant
+	// measuredArrived counts measured deliveries however late, and repeats refusals and replays.
+	sentInAll, measuredArrived, repeats atomic.Int64
+	// producersWaited is the nanoseconds that flat-out producers waited in the window.
+	producersWaited atomic.Int64
+
+	lastDue, lastConfirm, lastDelivery instant
 	// heldUntil keeps messages due before it out of latency, because mqbench held them back.
 	heldUntil instant
 	// backlogDraining sends confirm times to draining.
@@ -70,6 +75,8 @@ func (m *meter) sent(t *trial, producer int, first uint64, dues []time.Duration,
 		}
 	}
 	lag.end()
+	m.lastDue.raise(dues[len(dues)-1])
+	m.sentInAll.Add(int64(len(dues)))
 	m.sentInWindow.Add(int64(count))
 	m.owedInWindow.Add(int64(owed))
 }
@@ -130,10 +137,12 @@ func (m *meter) delivered(t *trial, c *consumer, now time.Duration) {
 	}
 	endToEnd.end()
 	late.end()
-	// Only a first delivery, or a replay that leads to one, keeps a drain waiting.
-	if warmUp+measured+later > 0 || c.arrivals[0].Replayed {
+	if warmUp+measured+later > 0 {
 		m.lastDelivery.set(now)
+	} else if c.arrivals[0].Replayed {
+		m.repeated(t, len(c.arrivals), now)
 	}
+	m.measuredArrived.Add(measured)
 	if dead {
 		m.deadLettered.Add(warmUp + measured + later)
 	}
@@ -143,6 +152,15 @@ func (m *meter) delivered(t *trial, c *consumer, now time.Duration) {
 	if now < end {
 		m.deliveredInWindow.Add(measured)
 		m.bytesInWindow.Add(bytes)
+	}
+}
+
+// repeated counts refusals and replays as progress, but no more of them than the messages can
+// account for, so that a broker that redelivers for ever cannot keep a drain waiting.
+func (m *meter) repeated(t *trial, n int, now time.Duration) {
+	w := t.Workload
+	if m.repeats.Add(int64(n)) <= m.sentInAll.Load()*int64(w.Subscriptions*(w.MaxDeliveries+3)) {
+		m.lastDelivery.set(now)
 	}
 }
 

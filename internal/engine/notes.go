@@ -21,34 +21,37 @@ const (
 	noteForeign     = "foreign"
 	noteReordered   = "reordered"
 	noteRewound     = "rewound"
-	noteDropped     = "faults-dropped"
 	noteUnsynced    = "weaker-settings"
 )
 
-// shortOf reports whether done falls short of due by more than what may be on its way when the
-// window ends: 2%, a quarter of a second's worth, or a burst from each producer.
-func (t *trial) shortOf(done, due float64) bool {
-	underWay := due / t.windowLength().Seconds() * backlogSeconds
-	return due-done > max(0.02*due, underWay, float64(len(t.steady())*t.Workload.Burst))
+// shortOf reports whether one rate falls short of another by more than what may be on its way when
+// the window ends: 2%, a quarter of a second's worth, or a burst from each producer.
+func (t *trial) shortOf(rate, target, seconds float64) bool {
+	return (target-rate)*seconds > max(0.02*target*seconds, target*backlogSeconds, float64(len(t.steady())*t.Workload.Burst))
 }
 
 // missedRate says how a fixed rate was missed with no fault, or nothing.
-func (t *trial) missedRate() string {
-	w, m := t.Workload, t.meter
-	if w.Rate.Max || len(w.Faults) > 0 || t.windowLength() == 0 {
-		return ""
-	}
-	length := t.windowLength().Seconds()
-	due, confirmed := float64(m.sentInWindow.Load()+m.unsentInWindow.Load()), float64(m.confirmedInWindow.Load())
-	if w.Count > 0 {
-		// The window stretches until the last message, so it is the length that gives a miss away.
-		due = max(due, w.MeanRate()*length*0.95)
-	}
-	if !t.shortOf(confirmed, due) {
+func (t *trial) missedRate(r results.Trial) string {
+	if t.Workload.Rate.Max || len(t.Workload.Faults) > 0 || !t.shortOf(r.Rate.Confirmed, r.Rate.Offered, t.spans().confirming) {
 		return ""
 	}
 	return fmt.Sprintf("the rate was not reached: %s of %s were confirmed; lower --rate, or find the limit with --rate search%s",
-		results.FormatRate(confirmed/length), results.FormatRate(w.MeanRate()), t.because())
+		results.FormatRate(r.Rate.Confirmed), results.FormatRate(r.Rate.Offered), t.because())
+}
+
+// harnessLimits reports whether mqbench's own CPU may have set the rate.
+func (t *trial) harnessLimits(r results.Trial) bool {
+	harness, broker := r.Harness.CPUSeconds/r.Seconds, 0.0
+	if r.Cost != nil {
+		broker = r.Cost.CPUSeconds / r.Seconds
+	} else if t.Target.URL == "" {
+		return false // The broker's work is done in this process, or cannot be told from it.
+	}
+	crowded := harness > broker && harness+broker > 0.85*float64(runtime.NumCPU())
+	// A client is one goroutine, so it can be at its limit while other cores idle.
+	waited := time.Duration(t.meter.producersWaited.Load()).Seconds() / r.Seconds / float64(r.Load.Producers)
+	producersPinned := t.Workload.Rate.Max && waited < 0.1 && harness > 0.9*float64(r.Load.Producers)
+	return crowded || producersPinned || harness > 0.9*float64(r.Load.Producers+r.Load.Consumers)
 }
 
 // notes lists the reasons to doubt the figures of a trial that ran to its end.
@@ -63,21 +66,14 @@ func (t *trial) notes(r results.Trial) []results.Note {
 	calm := len(w.Faults) == 0
 	endToEnd, lag := r.Latency.EndToEnd, r.Latency.ScheduleLag
 
-	owed := r.Rate.Confirmed * r.Seconds * w.Copies()
-	note(calm && !w.Rate.Max && w.Consumers > 0 && t.shortOf(r.Rate.Delivered*r.Seconds, owed), NoteBacklogGrew,
+	note(calm && !w.Rate.Max && w.Consumers > 0 && t.shortOf(r.Rate.Delivered, r.Rate.Confirmed*w.Copies(), r.Seconds), NoteBacklogGrew,
 		"Lower the rate, or add consumers.",
 		"Consumers fell behind, so latency depends on the length of the trial.")
 	drift := t.drift(r)
 	note(calm && drift != "", noteDrift, "Read the timeline, and run for longer to see where it settles.", "%s", drift)
 
-	harness := r.Harness.CPUSeconds / r.Seconds
-	broker := 0.0
-	if r.Cost != nil {
-		broker = r.Cost.CPUSeconds / r.Seconds
-	}
-	note((r.Cost != nil || t.Target.URL != "") && harness > broker && harness+broker > 0.85*float64(runtime.NumCPU()),
-		noteHarnessBusy, "Use a machine with more cores, or a broker on another machine.",
-		"The cores were busy and mqbench used more of them than the broker, so the broker may be faster than shown.")
+	note(t.harnessLimits(r), noteHarnessBusy, "Add producers and consumers, or use a machine with more cores.",
+		"mqbench's own CPU was a limit, so the broker may be faster than shown.")
 	// A restart and a loop device cost CPU that is booked to nobody.
 	note(calm && t.sampler.othersCPU()/r.Seconds > 0.2*float64(runtime.NumCPU()), noteMachineBusy,
 		"Close other programs and run again.", "Other programs took more than a fifth of the machine's CPU.")
@@ -96,8 +92,6 @@ func (t *trial) notes(r results.Trial) []results.Note {
 	skipped := t.faults.beforeRewind - m.Lost - m.Unseen
 	note(skipped > 0, noteRewound, "Rewind consumers after such a failure.",
 		"%s confirmed messages arrived only after mqbench rewound the log: a consumer that resumes where it was would skip them.", count(skipped))
-	note(t.faults.dropped > 0, noteDropped, "Space the faults further apart.",
-		"%d faults were left out, because recovery took the rest of the window.", t.faults.dropped)
 	note(t.info.Durability != "" && !t.info.Durability.AtLeast(t.Target.Durability), noteUnsynced, "Change the broker's settings, or ask for that level.",
 		"The broker's own settings give only the level %s.", t.info.Durability)
 	return notes
@@ -105,8 +99,8 @@ func (t *trial) notes(r results.Trial) []results.Note {
 
 // drift compares the first and the last quarter of a long, steady window.
 func (t *trial) drift(r results.Trial) string {
-	steps := min(int(t.windowLength()/t.timeline.step), len(r.Series.P50))
-	if t.windowLength() < 30*time.Second || len(t.Workload.Steps) > 0 || steps < 4 {
+	steps := min(int(r.Seconds/r.Series.StepSeconds), len(r.Series.P50))
+	if r.Seconds < 30 || len(t.Workload.Steps) > 0 || steps < 4 {
 		return ""
 	}
 	ends := func(column []int64) (first, last int64) {

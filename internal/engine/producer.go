@@ -172,6 +172,10 @@ func (p *producer) sendFlatOut() bool {
 		return false
 	}
 	now, windowStart := t.now(), t.windowStart.get()
+	if p.lastWake >= windowStart {
+		t.meter.producersWaited.Add(int64(now - p.lastWake))
+	}
+	p.lastWake = now
 	switch {
 	case now >= t.loadEnd.get() || p.quota == 0 && now >= windowStart:
 		return false
@@ -192,6 +196,7 @@ func (p *producer) sendFlatOut() bool {
 		p.dues = append(p.dues, now)
 	}
 	p.send(s, p.dues)
+	p.lastWake = t.now()
 	return true
 }
 

@@ -26,7 +26,7 @@ func (t *trial) faultResults(lost int64) []results.Fault {
 		if next := i + 1; next < len(t.faults.episodes) {
 			until = t.faults.episodes[next].at - t.faults.episodes[next].hold
 		}
-		if e.recovered {
+		if fault.NormalUnjudged = e.recovered && !t.hasNormal(); e.recovered && t.hasNormal() {
 			fault.NormalAfterSeconds = t.normalAfter(e, until, lost)
 		}
 		faults = append(faults, fault)
@@ -41,15 +41,17 @@ func seconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds
 // the backlog cannot be judged.
 func (t *trial) awaitNormal() error {
 	last, deadline := t.faults.episodes[len(t.faults.episodes)-1], t.now()+normalLimit
-	for t.now() < deadline && t.normalAfter(last, t.now(), t.ledger.Backlog()) == nil {
+	for t.hasNormal() && t.now() < deadline && t.normalAfter(last, t.now(), t.ledger.Backlog()) == nil {
 		if err := pace.Sleep(t.ctx, tick); err != nil {
 			return err
 		}
-		if t.Workload.Rate.Max || t.calmSteps() == 0 {
-			break
-		}
 	}
 	return nil
+}
+
+// hasNormal reports whether there was a steady state for the trial to return to.
+func (t *trial) hasNormal() bool {
+	return !t.Workload.Rate.Max && t.Workload.Consumers > 0 && t.calmSteps() > 0
 }
 
 // calmSteps is the number of steps in the series before the first fault disturbed it.
@@ -67,9 +69,6 @@ func (t *trial) stepsUntil(at time.Duration) int {
 func (t *trial) normalAfter(e *episode, until time.Duration, lost int64) *float64 {
 	calm, from, end := t.calmSteps(), t.stepsUntil(max(e.liftedAt, e.at+e.Outage())), t.stepsUntil(until)
 	s, step, start := t.timeline.soFar(), t.timeline.step, t.windowStart.get()
-	if calm == 0 {
-		return nil
-	}
 	usual := slices.Sorted(slices.Values(s.P99[:calm]))[calm/2]
 	latencyLimit := max(3*usual, usual+(20*time.Millisecond).Microseconds())
 	backlogLimit := 2*slices.Max(s.Backlog[:calm]) + slices.Max(s.Delivered[:calm])/10 + lost

@@ -16,9 +16,9 @@ func (t *trial) result(cause error) results.Trial {
 	r := results.Trial{
 		Status: results.OK, StartedAt: t.born.UTC().Truncate(time.Millisecond), Load: t.Workload.Load(),
 		Durability: string(t.Target.Durability), Unverified: t.Target.URL != "" && t.info.Durability == "",
-		Broker: results.Broker{Product: t.Capabilities.Product, Version: t.info.Version, Confirm: t.Capabilities.Confirm},
+		Broker: results.Broker{Version: t.info.Version},
 		Settings: results.Settings{
-			Workload: t.Workload.Settings(), Options: t.Target.Options, Client: t.info.Client, Broker: t.info.Broker,
+			Workload: t.Workload.Settings(), Client: t.info.Client, Broker: t.info.Broker,
 		},
 		Harness: t.sampler.harness(), Cost: t.sampler.cost(), Backlog: t.backlog, Series: t.timeline.series,
 	}
@@ -39,7 +39,7 @@ func (t *trial) result(cause error) results.Trial {
 	case r.Messages.Confirmed == 0 && r.Messages.Sent > 0:
 		r.Status, r.Reason = results.Failed, "no message was confirmed"+t.because()
 	default:
-		if r.Reason = t.missedRate(); r.Reason != "" {
+		if r.Reason = t.missedRate(r); r.Reason != "" {
 			r.Status = results.Invalid
 		}
 		r.Notes = t.notes(r)
@@ -65,36 +65,38 @@ func (t *trial) account(r *results.Trial) {
 	}
 }
 
-// windowLength is as much of the measured window as has passed. By count, it ends with the last
-// message, and at a fixed rate no sooner than the schedule.
-func (t *trial) windowLength() time.Duration {
-	start, end := t.windowStart.get(), min(t.windowEnd.get(), t.now())
-	if w := t.Workload; w.Count > 0 && t.drained {
-		end = t.meter.lastConfirm.get()
-		if w.Consumers > 0 {
-			end = max(end, t.meter.lastDelivery.get())
-		}
-		if !w.Rate.Max && w.Arrival != workloads.Poisson {
-			end = max(end, start+t.countedLength())
-		}
-	}
-	return max(0, end-start)
-}
+// spans are the seconds over which messages were due, confirmed and delivered.
+type spans struct{ due, confirming, delivering float64 }
 
-// countedLength is how long a count takes at its fixed rate.
-func (t *trial) countedLength() time.Duration {
-	return time.Duration(float64(t.Workload.Count) / t.Workload.MeanRate() * float64(time.Second))
+// spans are all as much of the measured window as has passed. By count, each ends with its own last
+// message.
+func (t *trial) spans() spans {
+	w, m, start := t.Workload, t.meter, t.windowStart.get()
+	since := func(end time.Duration) float64 { return max(0, end-start).Seconds() }
+	if w.Count == 0 || !t.drained {
+		length := since(min(t.windowEnd.get(), t.now()))
+		return spans{length, length, length}
+	}
+	due := since(m.lastConfirm.get())
+	if !w.Rate.Max {
+		due = since(m.lastDue.get()) + float64(w.Burst)/w.MeanRate()
+	}
+	confirming := max(due, since(m.lastConfirm.get()))
+	if w.Consumers == 0 {
+		return spans{due, confirming, confirming}
+	}
+	return spans{due, confirming, max(confirming, since(m.lastDelivery.get()))}
 }
 
 func (t *trial) measure(r *results.Trial) {
-	m := t.meter
-	if r.Seconds = t.windowLength().Seconds(); r.Seconds == 0 {
+	m, over := t.meter, t.spans()
+	if r.Seconds = over.delivering; over.due == 0 {
 		return
 	}
 	unsent := m.unsentInWindow.Load()
 	due := m.sentInWindow.Load() + unsent
 	r.Rate = results.Rate{
-		Offered: float64(due) / r.Seconds, Confirmed: float64(m.confirmedInWindow.Load()) / r.Seconds,
+		Offered: float64(due) / over.due, Confirmed: float64(m.confirmedInWindow.Load()) / over.confirming,
 		Delivered: float64(m.deliveredInWindow.Load()) / r.Seconds, DeliveredBytes: float64(m.bytesInWindow.Load()) / r.Seconds,
 	}
 	confirm := m.confirm.take()

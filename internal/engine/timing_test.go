@@ -122,13 +122,25 @@ func TestBacklogIsFilledAndDrained(t *testing.T) {
 	want(t, "verdict", trial.Verdict, results.Kept)
 	want(t, "drained", trial.Backlog.Drained, true)
 	atLeast(t, "messages", trial.Backlog.Messages, 10_000)
-	if e := trial.Latency.EndToEnd; e.Count > 100 || e.Missing > 0 {
-		t.Errorf("only the window's messages are timed: %d, and %d missing", e.Count, e.Missing)
-	}
+	want(t, "timed", trial.Latency.EndToEnd.Count, 100)
 }
 
 func TestAThousandClientsOnAHundredQueues(t *testing.T) {
 	t.Parallel()
 	trial := run(t, plan(t, &fake.Broker{}, "rate=5000", "queues=100", "producers=10", "consumers=10"))
 	want(t, "delivered", trial.Messages.Delivered, 5000)
+}
+
+func TestABacklogDoesNotHideTheWindowsSlowestMessages(t *testing.T) {
+	t.Parallel()
+	trial := run(t, plan(t, &fake.Broker{}, "rate=40", "handler=40ms", "backlog=500B", "drain=1s"))
+	want(t, "timed", trial.Latency.EndToEnd.Count, 40)
+	atLeast(t, "max", trial.Latency.EndToEnd.Max, 500_000)
+}
+
+func TestByCountASlowConsumerDoesNotLowerTheOfferedRate(t *testing.T) {
+	t.Parallel()
+	trial := run(t, plan(t, &fake.Broker{}, "rate=100", "count=100", "handler=20ms"))
+	want(t, "offered", math.Round(trial.Rate.Offered), 100)
+	atLeast(t, "what the handler can do", 51, trial.Rate.Delivered)
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"mqbench/backends"
 	"mqbench/results"
@@ -26,6 +27,9 @@ func (t *trial) judge(r results.Trial) (results.Verdict, string) {
 		return results.Inconclusive, ""
 	case m.Unseen > 0:
 		return results.Inconclusive, fmt.Sprintf("the drain timed out with %s confirmed messages unseen%s", count(m.Unseen), t.because())
+	case m.Lost > 0 && t.facedPromisedFault():
+		return results.Inconclusive, fmt.Sprintf(
+			"lost %s confirmed messages, and the level covers only some of the faults; give each a workload of its own", count(m.Lost))
 	case m.Lost > 0:
 		return results.NotPromised, lost + "; " + unpromised
 	case t.faults.nothingAtRisk():
@@ -51,6 +55,10 @@ func (t *trial) exposure() (exposure, unpromised string) {
 		}
 	}
 	return "to the " + string(worst.Kind), unpromised
+}
+
+func (t *trial) facedPromisedFault() bool {
+	return slices.ContainsFunc(t.faults.episodes, func(e *episode) bool { return t.unpromised(e.fault) == "" })
 }
 
 func (t *trial) unpromised(fault workloads.Fault) string {

@@ -77,3 +77,20 @@ func (c *Counts) add(other Counts) {
 	c.Misrouted += other.Misrouted
 	c.Refused += other.Refused
 }
+
+// BacklogSince is the part of the backlog that was confirmed from about that time on.
+func (l *Ledger) BacklogSince(since time.Duration) int64 {
+	var owed int64
+	for producer := range l.accounts {
+		a := &l.accounts[producer]
+		a.mu.Lock()
+		first := a.history.firstSince(since)
+		for i := range a.streams {
+			for range a.confirmed.without(&a.streams[i].settled, first, uint64(a.counts.Sent)) {
+				owed++
+			}
+		}
+		a.mu.Unlock()
+	}
+	return owed
+}

@@ -54,3 +54,11 @@ func (h *history) prune(owes func(first, end uint64) bool) {
 func (h *history) when(seq uint64) time.Duration {
 	return h.marks[sort.Search(len(h.marks)-1, func(i int) bool { return h.marks[i].end > seq })].at
 }
+
+// firstSince returns the sequence number that follows those confirmed before that time.
+func (h *history) firstSince(since time.Duration) uint64 {
+	if n := sort.Search(len(h.marks), func(i int) bool { return h.marks[i].at >= since }); n > 0 {
+		return h.marks[n-1].end
+	}
+	return 0
+}

@@ -29,8 +29,10 @@ type Host struct {
 	askEngine   sync.Once
 	engineError error
 	fellBack    error
-	space       *workspace.Workspace
-	engine      *testcontainers.Engine
+	// containerise says that some broker of the plan would run in a container.
+	containerise bool
+	space        *workspace.Workspace
+	engine       *testcontainers.Engine
 	// names counts the queue names given out.
 	names int
 }

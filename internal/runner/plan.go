@@ -37,6 +37,7 @@ func (h *Host) Plan(suite workloads.Suite, selection Selection) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.containerise = slices.ContainsFunc(candidates, candidate.needsImage)
 	p := &Plan{Suite: suite}
 	p.Suite.Targets = nil
 	for _, c := range candidates {
@@ -150,16 +151,13 @@ type lease struct {
 	target      *Target
 	repeat      int
 	disk, proxy bool
-	// pristine keeps what earlier trials wrote out of the time that a recovery takes. A JVM broker
-	// has had its warm-up load either way.
+	// pristine keeps what earlier trials wrote out of the time that a recovery takes.
 	pristine bool
 }
 
 func leaseFor(step Step) lease {
 	needs := faults.NeedsOf(step.Workload)
-	l := lease{target: step.Target, repeat: step.Repeat, disk: needs.Disk, proxy: needs.Proxy}
-	l.pristine = needs.Process && !l.warms()
-	return l
+	return lease{step.Target, step.Repeat, needs.Disk, needs.Proxy, needs.Process}
 }
 
 func (l lease) starts() bool { return l.target.Launcher != External && l.target.Backend.Program != nil }

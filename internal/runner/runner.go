@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"mqbench/backends"
 	"mqbench/internal/engine"
 	"mqbench/internal/faults"
 	"mqbench/internal/search"
@@ -227,7 +228,11 @@ func (r *Runner) label(trial *results.Trial, step Step) {
 	trial.Target, trial.Backend, trial.Workload, trial.Repeat = t.Label, t.Backend.Name, step.Workload.Name, step.Repeat
 	trial.Launcher, trial.Nodes, trial.Durability = t.Launcher, t.Nodes, cmp.Or(trial.Durability, string(t.Durability))
 	trial.Emulator, trial.Serverless = t.Capabilities.Emulator, t.Backend.Program == nil
-	trial.Broker.Product, trial.Broker.Confirm = t.Capabilities.Product, t.Capabilities.Confirm
+	// An external broker may have been taken at a lower level.
+	actual := t.Target
+	actual.Durability = backends.Durability(trial.Durability)
+	described, _ := t.Backend.Describe(actual)
+	trial.Broker.Product, trial.Broker.Confirm = t.Capabilities.Product, described.Confirm
 	// The same faults have the same name on every target, whichever node they strike there.
 	trial.Load.Faults = step.Workload.Load().Faults
 

@@ -197,3 +197,12 @@ func (h *Host) override(all []candidate, s Selection) error {
 	}
 	return nil
 }
+
+// needsImage reports whether the candidate runs in a container wherever an engine answers.
+func (c candidate) needsImage() bool {
+	if c.URL != "" || c.Launcher == Local || c.backend.Program == nil {
+		return false
+	}
+	target, _, _ := c.backend.Resolve(backends.Target{})
+	return !c.backend.Program(target).Install.Embedded
+}

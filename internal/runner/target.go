@@ -122,10 +122,10 @@ func (h *Host) chooseLauncher(t *Target) {
 	if t.Backend.Program == nil {
 		return
 	}
-	// An embedded broker needs no image, so it takes one only on request.
+	// An embedded broker needs no image, so it takes one only on request, or to be on equal terms.
 	if t.asked.Launcher == Container {
 		t.Launcher = Container
-	} else if t.asked.Launcher != Local && !t.program().Install.Embedded {
+	} else if t.asked.Launcher != Local && (h.containerise || !t.program().Install.Embedded) {
 		if h.fellBack = h.EngineError(); h.fellBack == nil {
 			t.Launcher = Container
 		}

@@ -26,7 +26,7 @@ const (
 
 // retreats are the shares of the rate found that are tried, in turn, for the full duration. The
 // first comes twice, so that one stall does not lower the result.
-var retreats = []float64{1, 1, 0.95, 0.9, 0.8, 0.65, 0.5, 0.25}
+var retreats = []float64{1, 1, 0.95, 0.85, 0.65, 0.4, 0.2, 0.1}
 
 // Try runs one workload at a fixed rate, on fresh queues, to the end of its drain.
 type Try func(workloads.Workload) results.Trial
@@ -39,30 +39,17 @@ type search struct {
 }
 
 // Run doubles the rate until it fails, bisects, and confirms the result for the workload's whole
-// duration. The trial that it returns is the last try, with the course of the search.
+// duration. The trial that it returns is the confirming try, with the course of the search.
 func Run(w workloads.Workload, try Try) results.Trial {
 	s := &search{workload: w, try: try}
 	s.outcome = results.Search{Percentile: w.Limit.Percentile, LimitMicros: w.Limit.Latency.Microseconds()}
 	began := time.Now()
 	low, high := s.bracket()
-	for low > 0 && high/low > precision && high < math.Inf(1) && !s.aborted() {
-		if middle := math.Sqrt(low * high); s.holdsBriefly(middle) {
-			low = middle
-		} else {
-			high = middle
-		}
+	if low > 0 && high < math.Inf(1) {
+		low = s.bisect(low, high, s.holdsBriefly)
 	}
-	for _, share := range retreats {
-		if low == 0 || s.aborted() {
-			break
-		}
-		if rate := rounded(low * share); s.holds(rate, w.Warmup, w.Duration) {
-			s.outcome.Rate, s.outcome.Converged = rate, high < math.Inf(1)
-			break
-		}
-	}
-
-	trial := s.last
+	trial := s.confirm(low)
+	s.outcome.Converged = s.outcome.Rate > 0 && high < math.Inf(1) && !s.aborted()
 	trial.Search, trial.Load, trial.Settings.Workload = &s.outcome, w.Load(), w.Settings()
 	trial.StartedAt = began.UTC().Truncate(time.Millisecond)
 	if !s.outcome.Converged && !s.aborted() {
@@ -85,6 +72,40 @@ func (s *search) bracket() (low, high float64) {
 		}
 	}
 	return low, high
+}
+
+// bisect narrows a rate that holds and one that does not, and returns the one that holds.
+func (s *search) bisect(low, high float64, holds func(float64) bool) float64 {
+	for high/low > precision && !s.aborted() {
+		if middle := math.Sqrt(low * high); holds(middle) {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+// confirm finds the highest rate up to brief that holds for the whole duration, since buffers can
+// hide an overload from a short try. It returns that try, or else the last.
+func (s *search) confirm(brief float64) results.Trial {
+	var best results.Trial
+	holdsFully := func(rate float64) bool {
+		held := s.holds(rounded(rate), s.workload.Warmup, s.workload.Duration)
+		if held {
+			best, s.outcome.Rate = s.last, rounded(rate)
+		}
+		return held
+	}
+	for i := 0; i < len(retreats) && brief > 0 && s.outcome.Rate == 0 && !s.aborted(); i++ {
+		if holdsFully(brief * retreats[i]) {
+			s.bisect(brief*retreats[i], brief*retreats[max(i-1, 0)], holdsFully)
+		}
+	}
+	if s.outcome.Rate == 0 || s.aborted() {
+		return s.last
+	}
+	return best
 }
 
 // holdsBriefly gives a rate two chances, since a passing stall can spoil one.

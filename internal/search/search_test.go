@@ -101,3 +101,16 @@ func BenchmarkSearch(b *testing.B) {
 		})
 	}
 }
+
+func TestBuffersDoNotHideTheSustainedRate(t *testing.T) {
+	w, briefly, fully := searching(t), queueing(10_000, steady), queueing(4900, steady)
+	trial := Run(w, func(try workloads.Workload) results.Trial {
+		if try.Duration < w.Duration {
+			return briefly(try)
+		}
+		return fully(try)
+	})
+	if s := trial.Search; !s.Converged || math.Abs(s.Rate/4900-1) > 0.1 || trial.Rate.Offered != s.Rate {
+		t.Errorf("found %g, with the figures of %g", s.Rate, trial.Rate.Offered)
+	}
+}

@@ -42,6 +42,14 @@ func (s *Summary) doubtTopic() Topic {
 		topic.Tone = Warn
 	}
 	topic.Sentences = append(topic.Sentences, noteSentences(all)...)
+	served := filter(all, func(r *Result) bool { return !r.Trials[0].Serverless && r.Status == results.OK })
+	if footings := partition(served, (*Result).footing); len(footings) > 1 {
+		parts := []any{"The brokers did not run on equal terms, which can matter more than the broker itself"}
+		for _, same := range footings {
+			parts = append(parts, ". ", list(targetsOf(firstOfEachTarget(same))), ": ", same[0].footing())
+		}
+		add(append(parts, ".")...)
+	}
 	if emulators := filter(s.Targets, func(t *Target) bool { return t.Emulator }); len(emulators) > 0 {
 		add(list(emulators), ": an emulator says nothing about the speed or the durability of the real service.")
 	}
@@ -49,6 +57,25 @@ func (s *Summary) doubtTopic() Topic {
 		add(list(unverified), ": the broker's settings could not be read, so its durability is a claim, and it is not ranked.")
 	}
 	return topic
+}
+
+// footing says where a result's broker ran and with what limits.
+func (r *Result) footing() string {
+	t := r.Trials[0]
+	parts := []string{t.Launcher}
+	if t.Launcher == "container" {
+		launch := t.Settings.Launch
+		parts = append(parts, launch["network"], "CPU limit "+launch["cpu_limit"], "memory limit "+launch["memory_limit"])
+	}
+	return join(", ", parts...)
+}
+
+func firstOfEachTarget(rs []*Result) []*Result {
+	var firsts []*Result
+	for _, same := range partition(rs, func(r *Result) *Target { return r.Target }) {
+		firsts = append(firsts, same[0])
+	}
+	return firsts
 }
 
 // CutShort says that the run did not finish its plan, if so.

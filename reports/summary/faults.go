@@ -61,6 +61,9 @@ func lossText(m results.Messages) string {
 func normalCell(faults ...results.Fault) Cell {
 	cell := blank
 	for _, fault := range faults {
+		if fault.NormalUnjudged {
+			continue
+		}
 		if fault.NormalAfterSeconds == nil {
 			return Cell{Text: "not by the end", Tone: Warn}
 		}

@@ -175,3 +175,14 @@ func TestTheCommandCanBePasted(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestUnequalLaunchersAreNamed(t *testing.T) {
+	const doubt = "did not run on equal terms"
+	if got := findings("Read with care", race(5, 2, nil)); strings.Contains(got, doubt) {
+		t.Errorf("equal launchers: %s", got)
+	}
+	run := race(5, 2, func(fast *results.Trial) { fast.Launcher = "external" })
+	if got := findings("Read with care", run); !strings.Contains(got, doubt) || !strings.Contains(got, "fast: external") {
+		t.Errorf("unequal launchers: %s", got)
+	}
+}
