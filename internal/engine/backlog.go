@@ -33,6 +33,10 @@ func (t *trial) fillAndDrain() error {
 	for _, p := range fillers {
 		p.halted.Store(true)
 	}
+	unconfirmed := func(p *producer) bool { return p.halted.Load() && p.busy() }
+	if err := t.awaitAtMost(t.tuning.Timeout, unconfirmed); err != nil {
+		return err
+	}
 
 	t.enter("draining the backlog")
 	filled, full, delivered := t.now(), t.ledger.Backlog(), t.meter.deliveredSoFar.Load()

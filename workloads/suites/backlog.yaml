@@ -5,7 +5,7 @@ workloads:
   # The measured window gives the normal publish latency. Then the consumers stop until the backlog
   # has built up, and drain it while the producer goes on at its rate.
   # To see a broker read from disk, make the backlog larger than the machine's memory.
-  - name: backlog
+  - name: drain
     rate: 500
     size: 4KiB
     consumers: 2
