@@ -154,5 +154,5 @@ func (h *hearing) promise() string {
 	limit := map[backends.Durability]string{
 		backends.Written: ", so a power cut can lose confirmed messages", backends.None: ", so any failure can lose messages",
 	}[backends.Durability(h.held.Durability)]
-	return fmt.Sprintf("at level %s%s. %s", h.held.Durability, limit, t.Capabilities.Confirm)
+	return fmt.Sprintf("%s at level %s%s. %s", t.Capabilities.Product, h.held.Durability, limit, t.Capabilities.Confirm)
 }

@@ -64,7 +64,7 @@ func TestVerdicts(t *testing.T) {
 		"loss is final": {"p99: 1s", "nats", fakeLab{edit: on(load, lose, 1)}, "short: lost 7", load},
 		"failed trial":  {"rate: 500\nsurvives: kill", "nats", fakeLab{edit: on(load, crash)}, "incomplete: no broker", load},
 		"lost in overload": {"rate: 500\nsurvives: kill", "nats", fakeLab{edit: on("headroom", lose, 2)},
-			"short: at 8,000 msg/s it lost 7", "needed load, headroom"},
+			"short: at 8,000 msg/s: lost 7", "needed load, headroom"},
 
 		"lost to a fault":    {"survives: [node-loss, power-cut]", "nats", fakeLab{edit: on("node-loss", lose)}, "short: lost 7", "needed load, node-loss"},
 		"never back":         {"survives: kill", "nats", fakeLab{edit: on("kill", stayOff)}, "short: had not resumed", "needed load, kill"},
@@ -103,6 +103,7 @@ func TestHeadroom(t *testing.T) {
 	}{
 		"found":         {fakeLab{capacity: 10_000}, 8, 10, false},
 		"one stall":     {fakeLab{capacity: 10_000, edit: on("headroom", stall, 1)}, 8, 10, false},
+		"falls behind":  {fakeLab{capacity: 4000, edit: on("headroom", func(t *results.Trial) { t.Rate.Delivered -= 200 })}, 3.8, 3.8, false},
 		"none":          {fakeLab{capacity: 1000}, 1, 1, false},
 		"out of time":   {fakeLab{}, 1 << 18, 1 << 18, true},
 		"trial crashed": {fakeLab{edit: on("headroom", crash, 2)}, 4, 4, true},

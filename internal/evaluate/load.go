@@ -14,9 +14,10 @@ import (
 const (
 	// gentleRate is the load when no rate is needed. It is also enough to put messages at risk.
 	gentleRate = 100
-	// A slow load runs for longer, up to longestLoad, so that its p99 rests on fewestMessages.
-	fewestMessages = 1000
-	longestLoad    = 30 * time.Second
+	// A slow load runs for longer, up to longestLoad, so that its p99 rests on ampleMessages.
+	ampleMessages = 1000
+	leastMessages = 10
+	longestLoad   = 30 * time.Second
 	// faultAt leaves a second of ordinary service before the consumers step back for the fault.
 	faultAt = 3 * time.Second
 )
@@ -45,6 +46,14 @@ func (n *Needs) settleLoad(from source) error {
 		}
 		return from.refuse("workload", "%v", err)
 	}
+	if n.load.MeanRate()*n.load.Duration.Seconds() < leastMessages {
+		key := "workload"
+		if n.Rate.PerSecond > 0 {
+			key = "rate"
+		}
+		return from.refuse(key, "%s for %s is too few messages to judge: ask for a higher rate",
+			results.FormatRate(n.load.MeanRate()), n.load.Duration)
+	}
 	if busy := busyConsumers(n.load); busy >= float64(n.load.Consumers) {
 		return from.refuse("workload", "at %s its handlers keep %s consumers busy and there are %d, so no broker could keep up: add consumers",
 			results.FormatRate(n.load.MeanRate()), results.FormatNumber(busy), n.load.Consumers)
@@ -56,7 +65,7 @@ func (n *Needs) settleLoad(from source) error {
 func (n Needs) plainLoad() workloads.Workload {
 	w := workloads.Default()
 	w.Rate.PerSecond = cmp.Or(n.Rate.PerSecond, gentleRate)
-	enough := time.Duration(math.Ceil(fewestMessages/w.Rate.PerSecond)) * time.Second
+	enough := time.Duration(math.Ceil(ampleMessages/w.Rate.PerSecond)) * time.Second
 	w.Duration = max(w.Duration, min(enough, longestLoad))
 	if slices.Contains(n.Features, string(backends.FanOut)) {
 		w.Subscriptions = 2

@@ -53,6 +53,7 @@ func TestBadNeedsAreLocated(t *testing.T) {
 		{"p99: 50", nil, `needs.yaml:1: p99: "50" needs a unit`},
 		{"p99: 0", nil, "needs.yaml:1: p99: 0s is under the least"},
 		{"rate: max", nil, "needs.yaml:1: rate: give the messages a second"},
+		{"rate: 0.01", nil, "needs.yaml:1: rate: 0.01 msg/s for 30s is too few messages"},
 		{"nodes: 2", nil, "needs.yaml:1: nodes: want 1 or 3"},
 		{"survives: node-loss", flags{"nodes": "1"}, "--nodes: one node cannot survive"},
 		{"survives: nothing\noutage: 1s", nil, "needs.yaml:2: outage: needs a fault"},

@@ -46,10 +46,13 @@ func (h *hearing) load() {
 // miss says why a trial did not hold the load, or nothing if it did.
 func (n Needs) miss(t results.Trial) string {
 	if t.Status == results.OK && t.Verdict == results.Kept && hasNote(t, engine.NoteBacklogGrew) {
-		return fmt.Sprintf("consumers got only %s", results.FormatRate(t.Rate.Delivered/t.Load.Copies))
+		return fmt.Sprintf("consumers got only %s", results.FormatRate(carried(t)))
 	}
 	return search.Miss(t, n.limit())
 }
+
+// carried is the rate of messages delivered, however many copies there are of each.
+func carried(t results.Trial) float64 { return t.Rate.Delivered / t.Load.Copies }
 
 // against puts a miss beside the need.
 func (n Needs) against(miss string) string {

@@ -59,7 +59,7 @@ func (s *Summary) evaluationTopic() Topic {
 		if !c.Meets && len(c.Reasons) > 0 {
 			sentence = say(sentence, ": ", clauses(c.Reasons))
 		}
-		topic.Sentences = append(topic.Sentences, say(sentence, ".", remark(c.evidence(), c.cost(), c.unjudged())))
+		topic.Sentences = append(topic.Sentences, say(sentence, ".", remark(c.evidence(), c.exposure(), c.cost(), c.unjudged())))
 	}
 	return topic
 }
@@ -146,6 +146,17 @@ func (c Candidate) evidence() string {
 		return ""
 	}
 	return "It met " + plural(len(c.Met), "need") + "."
+}
+
+// exposure says what a backend that meets the needs at a weak level can still lose.
+func (c Candidate) exposure() string {
+	if !c.Meets || c.Emulator {
+		return ""
+	}
+	return map[string]string{
+		"written": "At this level a power cut can lose confirmed messages.",
+		"none":    "At this level any failure can lose messages.",
+	}[c.Target.Promise.Durability]
 }
 
 // cost says what the rate needed takes.
