@@ -25,6 +25,10 @@ func crash(t *results.Trial)   { t.Status, t.Reason = results.Failed, "no broker
 func noRisk(t *results.Trial)  { t.Verdict, t.Finding = results.Inconclusive, "none was at risk" }
 func assist(t *results.Trial)  { t.Faults[0].Assisted = true }
 func stayOff(t *results.Trial) { t.Verdict, t.Faults[0].Recovered = results.Inconclusive, false }
+func crowd(t *results.Trial) {
+	stall(t)
+	t.Notes = []results.Note{{Code: "machine-busy"}}
+}
 func lose(t *results.Trial) {
 	t.Verdict, t.Finding, t.Messages.Lost = results.Broken, "lost 7 confirmed messages", 7
 }
@@ -59,6 +63,8 @@ func TestVerdicts(t *testing.T) {
 
 		"one stall":     {"p99: 50ms", "nats", fakeLab{edit: on(load, stall, 1)}, "meets: two tries of three", "needed load, needed load, needed load"},
 		"one lucky try": {"p99: 50ms", "nats", fakeLab{edit: on(load, stall, 1, 3)}, "short: over the 50 ms needed", "needed load, needed load, needed load"},
+		"busy machine":  {"p99: 100ms", "nats", fakeLab{edit: on(load, crowd)}, "incomplete: other programs", "needed load, needed load"},
+		"past excusing": {"p99: 50ms", "nats", fakeLab{edit: on(load, crowd)}, "short: over the 50 ms needed", "needed load, needed load"},
 		"too slow":      {"rate: 500\nsurvives: kill", "nats", fakeLab{capacity: 400}, "short: only 400 msg/s", "needed load, needed load"},
 		"never arrived": {"p99: 1s", "nats", fakeLab{edit: on(load, vanish)}, "short: never arrived", "needed load, needed load"},
 		"loss is final": {"p99: 1s", "nats", fakeLab{edit: on(load, lose, 1)}, "short: lost 7", load},
@@ -105,6 +111,7 @@ func TestHeadroom(t *testing.T) {
 		"one stall":     {fakeLab{capacity: 10_000, edit: on("headroom", stall, 1)}, 8, 10, false},
 		"falls behind":  {fakeLab{capacity: 4000, edit: on("headroom", func(t *results.Trial) { t.Rate.Delivered -= 200 })}, 3.8, 3.8, false},
 		"none":          {fakeLab{capacity: 1000}, 1, 1, false},
+		"busy machine":  {fakeLab{edit: on("headroom", crowd)}, 1, 1, true},
 		"out of time":   {fakeLab{}, 1 << 18, 1 << 18, true},
 		"trial crashed": {fakeLab{edit: on("headroom", crash, 2)}, 4, 4, true},
 	} {

@@ -58,7 +58,7 @@ func (h *hearing) headroom() {
 	course := results.Search{Percentile: limit.Percentile, LimitMicros: limit.Latency.Microseconds(), Rate: needed}
 	easy := min(easyRate, easyBandwidth/float64(h.Needs.load.MeanSize()))
 	b := bracket{low: needed, high: math.Inf(1), next: max(needed*headroomStep, easy)}
-	kept, best, harnessBound := len(h.run.Trials), h.held, false
+	kept, best, hindered := len(h.run.Trials), h.held, false
 	var began time.Time
 	for spent := time.Duration(0); !b.closed() && spent < h.HeadroomTime; spent = max(spent+tryCost, time.Since(began)) {
 		t := h.try(b.next)
@@ -81,14 +81,14 @@ func (h *hearing) headroom() {
 			// A short try can hold while it falls a little behind.
 			best, course.Rate = t, max(course.Rate, min(b.next, carried(t)))
 		} else {
-			harnessBound = hasNote(t, "harness-busy")
+			hindered = hasNote(t, harnessBusy) || hasNote(t, machineBusy)
 		}
 		b.narrow(t, miss == "")
 		// The clock starts with the first try, so not with a broker that it had to wait for.
 		began = cmp.Or(began, t.StartedAt, time.Now())
 	}
 	course.Converged = b.closed()
-	h.verdict.Headroom, h.verdict.HeadroomAtLeast = course.Rate/needed, !course.Converged || harnessBound
+	h.verdict.Headroom, h.verdict.HeadroomAtLeast = course.Rate/needed, !course.Converged || hindered
 
 	best.Workload, best.Search, best.Load.Mode, best.Load.Rate = checkHeadroom, &course, results.ModeSearch, 0
 	h.run.Trials = append(h.run.Trials[:kept], best)

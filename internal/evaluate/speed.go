@@ -11,10 +11,20 @@ import (
 	"mqbench/results"
 )
 
+// The codes of the notes that say that the broker was not the only limit.
+const (
+	harnessBusy = "harness-busy"
+	machineBusy = "machine-busy"
+)
+
+// excusable is how many times slower other programs are taken to make a broker, at most.
+const excusable = 10
+
 // load judges rate and latency. A first try that holds settles it. After one that does not, two
 // must hold in a row: a passing stall condemns no backend, and a lucky try acquits none.
 func (h *hearing) load() {
 	var misses []string
+	excused := false
 	for holds := 0; len(misses) < 2; {
 		t := h.trial(h.Needs.load)
 		miss := h.Needs.miss(t)
@@ -32,7 +42,7 @@ func (h *hearing) load() {
 			h.halt("its trial failed: " + t.Reason)
 			return
 		case miss != "":
-			misses = append(misses, miss)
+			misses, excused = append(misses, miss), excused || h.Needs.excuses(t)
 		case holds < len(misses):
 			holds++
 		default:
@@ -40,7 +50,19 @@ func (h *hearing) load() {
 			return
 		}
 	}
-	h.fail("%s (on another try, %s)", h.Needs.against(misses[1]), misses[0])
+	figures := fmt.Sprintf("%s (on another try, %s)", h.Needs.against(misses[1]), misses[0])
+	if excused {
+		h.halt("its speed, since other programs were using the CPU: " + figures)
+	} else {
+		h.fail("%s", figures)
+	}
+}
+
+// excuses reports whether other programs could be why a trial missed.
+func (n Needs) excuses(t results.Trial) bool {
+	inReach := carried(t)*excusable >= t.Load.Rate &&
+		(n.P99 == 0 || t.Latency.EndToEnd.Strict(99) <= excusable*float64(n.P99.Microseconds()))
+	return hasNote(t, machineBusy) && inReach
 }
 
 // miss says why a trial did not hold the load, or nothing if it did.
