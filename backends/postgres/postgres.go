@@ -50,7 +50,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 		OtherProtocols: backends.Lacking("the server speaks no messaging protocol; any SQL client can use the table"),
 		Confirm: map[backends.Durability]string{
 			backends.None:    "The insert has committed to an unlogged table, which a crash empties.",
-			backends.Written: "The insert has committed, and its log record is written but not synced (fsync=off).",
+			backends.Written: "The insert has committed, and its log record is written but not synced (fsync=off), so a power cut may corrupt the database.",
 			backends.Synced:  "The insert has committed, and its log record is synced to disk.",
 		}[t.Durability],
 	}
