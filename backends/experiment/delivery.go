@@ -122,7 +122,7 @@ func SlowHandler(b *bench) Finding {
 	b.sleep(handling)
 	got := in.collectAll(sent)
 	if len(got) < 2 {
-		return found(true, "A handler held a message for %s, twice the lease asked for, and it was not delivered again. Limits of minutes are not tested",
+		return found(true, "A handler held a message for %s while a second consumer waited, and it was not delivered again. Limits of minutes are not tested",
 			seconds(handling))
 	}
 	slices.SortFunc(got, func(a, b arrival) int { return a.at.Compare(b.at) })
@@ -164,14 +164,18 @@ func deadLetter(b *bench) Finding {
 }
 
 func deduplication(b *bench) Finding {
+	const n = 10
 	b.queue.Deduplicate = true
-	sent := numbered(0, 10)
+	sent := numbered(0, n+1)
 	for i := range sent {
 		sent[i].ID = "id-" + string(sent[i].Body)
 	}
-	b.send(sent...)
+	b.send(sent[:n]...)
 	b.closeProducer()
+	// The last message is new, and comes behind any repeats.
 	b.send(sent...)
-	got := b.listen(0, 1, accept).collectAll(sent)
-	return found(len(got) == len(sent), "Two producers sent the same %d IDs, and %d messages arrived", len(sent), len(got))
+	in := b.listen(0, 1, accept)
+	b.within(b.Patience, func() bool { return slices.ContainsFunc(in.seen(), func(a arrival) bool { return a.number() == n }) })
+	got := len(in.collectAll(sent)) - 1
+	return found(got == n, "Two producers sent the same %d IDs, and %d messages arrived", n, got)
 }

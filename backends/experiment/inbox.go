@@ -117,10 +117,14 @@ func (in *inbox) await(n int) bool {
 	return true
 }
 
-// collect waits for n arrivals and then for any more, and closes the consumers.
+// collect waits for n arrivals and then until no more come, and closes the consumers.
 func (in *inbox) collect(n int) []arrival {
 	in.await(n)
-	in.sleep(quiet)
+	in.within(in.Patience, func() bool {
+		had := len(in.seen())
+		in.sleep(quiet)
+		return len(in.seen()) == had
+	})
 	in.close()
 	return in.seen()
 }

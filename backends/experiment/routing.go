@@ -85,7 +85,7 @@ func (b *bench) distribute(sent []backends.Message) (exact bool, counts string) 
 func fanOut(b *bench) Finding {
 	b.queue.Subscriptions = make([]backends.Subscription, 3)
 	exact, counts := b.distribute(numbered(0, 100))
-	return found(exact, "Three subscriptions, with no consumer connected during the sends, got %s messages", counts)
+	return found(exact, "Three subscriptions, with no consumer connected during the sends, got: %s", counts)
 }
 
 func routing(bindings ...string) Experiment {
@@ -100,7 +100,7 @@ func routing(bindings ...string) Experiment {
 			sent[i].Route = routes[i%len(routes)]
 		}
 		exact, counts := b.distribute(sent)
-		return found(exact, "Ten messages each went to %s. Of those that match it, %s", strings.Join(routes, ", "), counts)
+		return found(exact, "Ten messages went to each of %s. The subscription to %s", strings.Join(routes, ", "), counts)
 	}
 }
 

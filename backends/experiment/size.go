@@ -56,12 +56,12 @@ func LargestMessage(b *bench) Finding {
 	if refused == 0 {
 		finding := found(true, "A body of %s arrived unchanged, and the search stops there", size(passed))
 		if limit := b.Capabilities.MaxMessageBytes; limit > passed {
-			finding.Evidence += ". The documented limit is about " + size(limit)
+			finding.Evidence += ". With these settings the limit should be about " + size(limit)
 		}
 		finding.Figure = "≥ " + size(passed)
 		return finding
 	}
-	finding := found(passed > 0, "A body of %d bytes arrived unchanged, and one of %d did not (%.200v)", passed, refused, refusal)
+	finding := found(passed > 0, "A body of %d bytes arrived unchanged, and one of %d did not (%.250v)", passed, refused, refusal)
 	if encoding := b.Capabilities.Encoding; encoding != "" {
 		finding.Evidence += ". The broker counts the body as " + encoding + ", so plain text can be longer"
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"mqbench/backends/backendtest"
@@ -55,4 +56,7 @@ func TestANoIsNoFailureAndCtrlCKeepsTheAnswers(t *testing.T) {
 	}
 
 	whole.finish(t).expect(t, 0, "slow-handler no", "at-least-once yes", "kill not tested")
+	if report := whole.stdout.String(); strings.Contains(report, "p99") {
+		t.Errorf("the probes' trials are shown as a benchmark:\n%s", report)
+	}
 }

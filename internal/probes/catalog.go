@@ -99,7 +99,7 @@ var catalog = []probe{
 	},
 	{
 		group: order, name: "shared-order", question: "Do several consumers of a queue handle all of it in order?",
-		experiment: experiment.SharedOrder, order: backends.Order.Holds,
+		experiment: experiment.SharedOrder, order: backends.Order.Holds, setting: always("it takes a single active consumer"),
 	},
 	{
 		group: order, name: "key-order", question: "Do several consumers of a queue handle the messages of each key in order?",

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"mqbench/backends"
 	"mqbench/backends/experiment"
@@ -132,6 +133,9 @@ func (p *Plan) save(r *runner.Runner) error {
 // try runs one of the task's trials, and judges them all after the last.
 func (t *task) try(ctx context.Context, r *runner.Runner, step runner.Step) error {
 	trial, err := r.Trial(ctx, step)
+	// A remedy that names a flag is of no use here, where the probe sets the load.
+	saved := &r.Run.Trials[len(r.Run.Trials)-1]
+	saved.Notes = slices.DeleteFunc(saved.Notes, func(n results.Note) bool { return strings.Contains(n.Remedy, "--") })
 	if t.tried = append(t.tried, trial); len(t.tried) == len(t.trials.workloads) {
 		finding, cause := t.judge()
 		t.record(ctx, r, finding, cause)

@@ -100,7 +100,7 @@ func (t *task) record(ctx context.Context, r *runner.Runner, finding experiment.
 // sentence adds a full stop, and a capital unless the text starts with the name of a setting or a program.
 func sentence(text string) string {
 	word, _, _ := strings.Cut(text, " ")
-	plain := !strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLower(r) && r != ':' })
+	plain := !strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLower(r) && r != ':' && r != '-' })
 	if plain && word != "" && word != "mqbench" {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}

@@ -30,7 +30,7 @@ var (
 
 	consumerCrash = &trials{stage: 1, judge: handledDespiteCrash, workloads: []workloads.Workload{
 		faulty("consumer-crash", workloads.Fault{Kind: workloads.ConsumerCrash, At: time.Second / 2}, func(w *workloads.Workload) {
-			w.Rate.PerSecond, w.Handler.Mean = 100, 2*time.Millisecond
+			w.Rate.PerSecond, w.Burst, w.Handler.Mean = 100, 10, 2*time.Millisecond
 			w.Client.Lease, w.Client.Timeout = 3*time.Second, 6*time.Second
 		}),
 	}}
@@ -83,8 +83,8 @@ func losses(t results.Trial, atRisk string) (experiment.Finding, error) {
 		return experiment.Finding{Outcome: experiment.No, Evidence: t.Finding}, nil
 	}
 	finding := experiment.Finding{Outcome: experiment.Yes, Evidence: fmt.Sprintf(
-		"Of %s confirmed messages, %s %s; %s were lost and %s came twice",
-		count(m.Confirmed), count(t.Faults[0].AtRisk), atRisk, count(m.Lost), count(m.Duplicated))}
+		"Lost %s of %s confirmed messages, with %s %s, and repeated %s",
+		count(m.Lost), count(m.Confirmed), count(t.Faults[0].AtRisk), atRisk, count(m.Duplicated))}
 	if m.Lost > 0 {
 		finding.Outcome = experiment.No
 	}
@@ -96,7 +96,7 @@ func survival(trials []results.Trial) (experiment.Finding, error) {
 	if len(t.Faults) > 0 && !t.Faults[0].Recovered {
 		return experiment.Finding{Outcome: experiment.No, Evidence: t.Finding}, nil
 	}
-	finding, err := losses(t, "were waiting in the broker")
+	finding, err := losses(t, "waiting in the broker when it went down")
 	if finding.Outcome == experiment.Yes && t.Verdict == results.NotPromised {
 		finding.Outcome, finding.Evidence = experiment.Partly, finding.Evidence+". The level "+t.Durability+" does not promise that"
 	}
@@ -104,7 +104,7 @@ func survival(trials []results.Trial) (experiment.Finding, error) {
 }
 
 func handledDespiteCrash(trials []results.Trial) (experiment.Finding, error) {
-	return losses(trials[0], "were held by a consumer when it crashed")
+	return losses(trials[0], "in the hands of a consumer when it crashed")
 }
 
 func failover(trials []results.Trial) (experiment.Finding, error) {

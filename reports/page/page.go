@@ -80,12 +80,16 @@ func Write(w io.Writer, s *summary.Summary) error {
 		Policy: "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" +
 			base64.StdEncoding.EncodeToString(hash[:]) + "'",
 		Before: filled(b.section(s.Differences)),
-		After: filled(
+	}
+	if s.Probed {
+		d.After = filled(b.section(s.Features), b.trials(), b.setup())
+	} else {
+		d.After = filled(
 			b.section(s.Evaluation), b.section(s.Features), b.section(s.Results), b.section(s.Throughput),
 			b.latency(), b.load(), b.sweeps(), b.section(s.Classes), b.section(s.Backlog),
 			b.faults(), b.section(s.Safety), b.overTime(), b.section(s.Cost), b.section(s.Thresholds),
 			b.trials(), b.setup(),
-		),
+		)
 	}
 	for _, t := range s.Topics {
 		shown, folded := t.Split()

@@ -91,6 +91,12 @@ func (s *Summary) featureTopic() Topic {
 	}
 	topic.Sentences = []Sentence{say("Questions answered yes: ", list(counts), ".",
 		remark("A count is no ranking: look up the features that you need in the matrix."))}
+	failed := filter(features, func(f Feature) bool { return f.Failed })
+	for _, own := range partition(failed, func(f Feature) *Target { return f.Target }) {
+		topic.Tone = Warn
+		topic.Sentences = append(topic.Sentences, say(own[0].Target, ": ", toned(Warn, plural(len(own), "probe")+" failed"),
+			". ", own[0].Feature, ": ", stop(firstLine(own[0].Evidence))))
+	}
 	return topic
 }
 

@@ -14,6 +14,9 @@ type Summary struct {
 	Title, Description string
 	// About is one line on the size, the date and the machine.
 	About string
+	// Probed means that the runs hold feature matrices. Their trials are evidence for its cells, too
+	// brief and too light to compare by speed or cost.
+	Probed bool
 
 	Runs      []*Run
 	Targets   []*Target
@@ -41,25 +44,34 @@ func New(runs []*results.Run) *Summary {
 	for i, run := range runs {
 		s.addRun(run, i, len(runs))
 	}
+	s.Probed = !s.evaluated() && !slices.ContainsFunc(runs, func(r *results.Run) bool { return len(r.Features) == 0 })
 	s.order()
 	s.describe()
 
 	s.Differences, s.Evaluation, s.Features = s.differences(), s.evaluation(), s.features()
+	s.Setup, s.Listings = s.setup(), s.listings()
+	var measured []Topic
+	if !s.Probed {
+		measured = s.measure()
+	}
+	s.Topics = filter(slices.Concat(
+		[]Topic{s.evaluationTopic(), s.featureTopic()}, measured, []Topic{s.doubtTopic(), s.leftOutTopic()},
+	), func(t Topic) bool { return len(t.Sentences) > 0 })
+	return s
+}
+
+// measure fills in the sections that compare trials, and returns their topics.
+func (s *Summary) measure() []Topic {
 	s.Results, s.Throughput, s.Latency = s.results(), s.throughput(), s.latency()
 	s.Classes, s.Backlog, s.Cost = s.classes(), s.backlog(), s.cost()
 	s.Faults, s.Safety, s.Thresholds = s.faults(), s.safety(), s.thresholds()
-	s.Setup, s.Listings = s.setup(), s.listings()
 
 	speed, losses := s.speedTopic(), s.lossTopic()
 	first := []Topic{speed, losses}
 	if losses.Tone == Bad {
 		slices.Reverse(first)
 	}
-	s.Topics = filter(slices.Concat(
-		[]Topic{s.evaluationTopic(), s.featureTopic()}, first,
-		[]Topic{s.safetyTopic(), s.thresholdTopic(), s.doubtTopic(), s.leftOutTopic()},
-	), func(t Topic) bool { return len(t.Sentences) > 0 })
-	return s
+	return append(first, s.safetyTopic(), s.thresholdTopic())
 }
 
 // Sections returns those between the findings and the set-up, in reading order.
@@ -79,7 +91,9 @@ func (s *Summary) describe() {
 	if len(s.Targets) > 0 {
 		about = append(about, plural(len(s.Targets), "target"))
 	}
-	if len(s.Trials) > 0 {
+	if s.Probed {
+		about[0] = plural(len(distinct(s.FeatureCells(), func(f Feature) *Target { return f.Target })), "target")
+	} else if len(s.Trials) > 0 {
 		about = append(about, plural(len(s.Workloads), "workload"), plural(len(s.Trials), "trial"))
 	}
 	if run := s.Runs[0]; len(s.Runs) == 1 {

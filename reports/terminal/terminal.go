@@ -4,6 +4,7 @@ package terminal
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strings"
 
 	"mqbench/reports/summary"
@@ -36,6 +37,10 @@ func Write(out io.Writer, s *summary.Summary, width int, color bool) error {
 		}
 	}
 	for _, section := range s.Sections() {
+		if s.Probed && len(section.Tables) > 0 {
+			// The matrix comes last, where its evidence cannot scroll it away.
+			section.Tables = slices.Concat(section.Tables[1:], section.Tables[:1])
+		}
 		w.section(section)
 	}
 	_, err := io.WriteString(out, w.out.String())
