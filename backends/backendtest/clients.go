@@ -168,7 +168,7 @@ func take(ctx context.Context, consumer backends.Consumer, ack bool) ([]backends
 		return nil, err
 	}
 	if n == 0 {
-		return nil, errors.New("Receive returned neither a message nor an error")
+		return nil, errors.New("the consumer returned neither a message nor an error")
 	}
 	handles := make([]backends.Handle, n)
 	for i := range got[:n] {

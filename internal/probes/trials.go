@@ -127,8 +127,8 @@ func failover(trials []results.Trial) (experiment.Finding, error) {
 	return finding, nil
 }
 
-// The gains from 1 to 8 consumers that count as yes and as partly.
-const goodGain, someGain = 4, 1.5
+// The gains from 1 to 8 consumers that count as partly, as yes, and as too good to be true.
+const someGain, goodGain, falseGain = 1.5, 4, 9
 
 func gain(trials []results.Trial) (experiment.Finding, error) {
 	one, eight := trials[0].Rate.Delivered, trials[1].Rate.Delivered
@@ -138,6 +138,9 @@ func gain(trials []results.Trial) (experiment.Finding, error) {
 	finding := experiment.Finding{Outcome: experiment.No, Figure: fmt.Sprintf("%.1f×", eight/one), Evidence: fmt.Sprintf(
 		"With jobs of %s, one consumer handled %s and eight handled %s",
 		results.FormatSeconds(jobTime.Seconds()), results.FormatRate(one), results.FormatRate(eight))}
+	if eight >= falseGain*one {
+		finding.Figure, finding.Evidence = "", finding.Evidence+". That is more than 8×, so something else slowed the single consumer"
+	}
 	if eight >= goodGain*one {
 		finding.Outcome = experiment.Yes
 	} else if eight >= someGain*one {
