@@ -87,8 +87,9 @@ func describeActiveMQ(level backends.Durability) (backends.Capabilities, error) 
 	virtualTopic := backends.By("a virtual topic, with a queue for each subscription")
 	return backends.Capabilities{
 		Product: "ActiveMQ Classic",
-		Confirm: "The broker has synced the message to its KahaDB journal and sent a receipt.",
-		Order:   backends.OrderPerQueue,
+		Confirm: "The broker has synced its current KahaDB journal file and sent a receipt. " +
+			"A power cut can still lose the part of a transaction that went to the file before.",
+		Order: backends.OrderPerQueue,
 		// The recipe's maxFrameSize, less room for headers.
 		MaxMessageBytes: 99 << 20,
 		OtherProtocols:  backends.By("an OpenWire connector; a STOMP frame becomes a TextMessage without content-length and a BytesMessage with it"),
@@ -116,7 +117,7 @@ func activeMQClassPath(site backends.Site) string {
 	return site.Config + ":" + site.Home + "/lib/*:" + site.Home + "/lib/optional/*"
 }
 
-func activeMQProgram(backends.Target) backends.Program {
+func activeMQProgram(t backends.Target) backends.Program {
 	return backends.Program{
 		JIT: true, Ports: []string{openWirePort},
 		Install: backends.Install{
@@ -129,7 +130,7 @@ func activeMQProgram(backends.Target) backends.Program {
 		Recipe: func(site backends.Site) backends.Recipe {
 			recipe := backends.Recipe{
 				Files: map[string]string{"activemq.xml": backends.Render(activeMQConfig, map[string]any{
-					"Site": site, "User": backends.User, "Deliveries": activeMQDeliveries,
+					"Site": site, "User": backends.User, "Deliveries": activeMQDeliveries, "JournalMiB": t.Options[optionJournal],
 				})},
 				Command: site.Java("-cp", activeMQClassPath(site), activeMQLogging, activeMQConsole, "start", "xbean:activemq.xml"),
 			}

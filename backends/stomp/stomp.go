@@ -17,13 +17,19 @@ var Backend = backends.Backend{
 	}, {
 		Name: optionGroups, Default: "false", Values: backends.Booleans,
 		Help: "send each message's key as JMSXGroupID, so that either ActiveMQ keeps a key on one consumer",
+	}, {
+		Name: optionJournal, Default: "32", Check: backends.IntBetween(1, 1024),
+		Help: "the size of a journal file of an ActiveMQ Classic that mqbench starts, in MiB",
 	}},
 	Describe: describe,
 	Program:  func(t backends.Target) backends.Program { return dialects[t.Options["broker"]].program(t) },
 	Connect:  connect,
 }
 
-const optionGroups = "message-groups"
+const (
+	optionGroups  = "message-groups"
+	optionJournal = "journal-file-mib"
+)
 
 const memoryConfirm = "The broker has sent a receipt for a message that is not persistent."
 

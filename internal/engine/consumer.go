@@ -69,6 +69,7 @@ func (c *consumer) serve(client backends.Consumer) error {
 	c.crew.connected.Add(1)
 	defer func() {
 		c.crew.connected.Add(-1)
+		c.t.meter.consumerLeft.Store(true)
 		if c.crew.crashing.Load() {
 			client.Abort()
 		} else {
@@ -168,6 +169,7 @@ func (c *consumer) verify(got []backends.Delivery) {
 		c.arrivals = make([]ledger.Arrival, min(2*len(got), len(c.deliveries)))
 	}
 	arrivals, n := c.arrivals[:len(got)], 0
+	disturbed := t.meter.consumerLeft.Load() && t.Capabilities.Order != backends.OrderPartition
 	for i := range got {
 		a := &arrivals[n]
 		switch condition := t.id.Read(got[i].Body, &a.Identity); {
@@ -179,6 +181,7 @@ func (c *consumer) verify(got []backends.Delivery) {
 			t.markers.arrived(c.queue, c.subscription, a.Identity)
 		default:
 			a.Bytes, a.Replayed = len(got[i].Body), got[i].Replayed || c.crew.replaying
+			a.Disturbed = disturbed
 			n++
 		}
 	}

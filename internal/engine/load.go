@@ -108,7 +108,7 @@ func (t *trial) settleWarmUp() error {
 	since := t.now()
 	err := pace.Until(t.ctx, func() bool {
 		empty := !slices.ContainsFunc(t.producers, (*producer).busy) && t.ledger.Backlog() == 0
-		return empty || t.meter.idleFor(since, t.now()) > t.stallLimit()
+		return empty || t.meter.idleFor(since, t.now()) > max(t.stallLimit(), t.tuning.Timeout)
 	})
 	t.openWindow(t.now())
 	return err

@@ -43,6 +43,8 @@ type meter struct {
 	lastDue, lastConfirm, lastDelivery instant
 	// heldUntil keeps messages due before it out of latency, because mqbench held them back.
 	heldUntil instant
+	// consumerLeft says that what a consumer held may now come back among later messages.
+	consumerLeft atomic.Bool
 	// backlogDraining sends confirm times to draining.
 	backlogDraining atomic.Bool
 }

@@ -83,6 +83,9 @@ func (t *trial) notes(r results.Trial) []results.Note {
 	note(!w.Rate.Max && w.Consumers > 0 && endToEnd.Count > 0 && endToEnd.Count < 1000, noteFewSamples, "Raise --duration or --rate.",
 		"Fewer than 1,000 messages were timed, so p99 and above rest on a handful.")
 
+	note(calm && w.Rate.Max && w.Count == 0 && r.Rate.Confirmed*r.Seconds < float64(20*w.Client.Batch), noteFewSamples,
+		"Raise --duration, or lower --batch.", "Fewer than 20 batches fitted in the window, so the rate is coarse.")
+
 	note(calm && m.Rejected+m.Unknown > 0, noteSendErrors, "Read the broker's log.",
 		"With no fault, %s sends were rejected and %s have an unknown outcome%s.", count(m.Rejected), count(m.Unknown), t.because())
 	note(m.Foreign > 0, noteForeign, "Find out who else sends to these queues.",

@@ -38,6 +38,8 @@ func (t *trial) result(cause error) results.Trial {
 		r.Status, r.Reason = results.Failed, cause.Error()
 	case r.Messages.Confirmed == 0 && r.Messages.Sent > 0:
 		r.Status, r.Reason = results.Failed, "no message was confirmed"+t.because()
+	case t.Workload.Rate.Max && len(t.Workload.Faults) == 0 && r.Rate.Confirmed == 0:
+		r.Status, r.Reason = results.Failed, "no message was confirmed within the window; raise --duration, or lower --batch"+t.because()
 	default:
 		if r.Reason = t.missedRate(r); r.Reason != "" {
 			r.Status = results.Invalid

@@ -144,6 +144,8 @@ type Arrival struct {
 	Bytes int
 	// Replayed says that a log was read again.
 	Replayed bool
+	// Disturbed excuses the message from order.
+	Disturbed bool
 	// First is set by Deliver on the first delivery to a subscription that the message is meant for.
 	First bool
 }
@@ -178,7 +180,7 @@ func (l *Ledger) deliverFromOne(queue, subscription int, arrivals []Arrival) {
 			if a.confirmed.has(m.Seq) {
 				paid++
 			}
-			if l.layout.JudgeOrder && !m.Replayed && s.order.late(m.Lane, m.Seq) {
+			if l.layout.JudgeOrder && !m.Replayed && !m.Disturbed && s.order.late(m.Lane, m.Seq) {
 				a.counts.Reordered++
 			}
 			if s.refused != nil {

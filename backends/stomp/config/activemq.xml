@@ -30,7 +30,8 @@
     </destinationPolicy>
     <persistenceAdapter>
       <!-- With concurrentStoreAndDispatchQueues, a quick consumer cancels the write that a receipt stands for. -->
-      <kahaDB directory="{{html .Site.Data}}/kahadb" journalDiskSyncStrategy="always" concurrentStoreAndDispatchQueues="false"/>
+      <kahaDB directory="{{html .Site.Data}}/kahadb" journalDiskSyncStrategy="always" concurrentStoreAndDispatchQueues="false"
+              journalMaxFileLength="{{.JournalMiB}}mb"/>
     </persistenceAdapter>
     <plugins>
       <!-- Without it, a NACK dead-letters at once. It takes no delay shorter than a second. -->
