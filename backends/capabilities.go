@@ -20,6 +20,8 @@ type Capabilities struct {
 	MaxClients int
 	// Encoding, such as base64, is what the client does to a body for a broker that takes only text.
 	Encoding string
+	// Existing says whether the target's Broker is an Adopter.
+	Existing Support
 	// OtherProtocols says whether the target's Broker is a Bridger.
 	OtherProtocols Support
 	// Features has an entry for each of AllFeatures.

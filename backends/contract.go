@@ -143,6 +143,15 @@ type Rewinder interface {
 	Rewind(ctx context.Context, q Queue) error
 }
 
+// Adopter is a Broker that can use a Queue.Existing. The engine acknowledges its deliveries singly,
+// and aborts the consumer at the first message that is not its own.
+type Adopter interface {
+	// Adopt comes before Create, and returns q with the partitions that the queue has. It refuses a
+	// queue that is missing and, where consuming destroys messages, one that holds messages, has
+	// consumers, or cannot be checked for them.
+	Adopt(ctx context.Context, q Queue) (Queue, error)
+}
+
 // LeaderFinder is a Broker that can run as a cluster.
 type LeaderFinder interface {
 	// Leader returns the index of the node that takes writes for the queue's first partition.

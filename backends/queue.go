@@ -10,6 +10,10 @@ type Queue struct {
 	// Name is unique to a trial. It is at most 40 of a-z, 0-9 and _, and starts with a letter.
 	// Whatever else the adapter makes for the queue has a name that starts with it.
 	Name string
+	// Existing, unless empty, is the user's own queue or topic, which clients use in place of one
+	// called Name. It has one subscription and asks for no feature. Create never makes or changes it,
+	// and Remove never deletes it: they see only to what is mqbench's own, such as a consumer group.
+	Existing string
 	// Partitions is at least 1, and exactly 1 unless the target is Partitioned.
 	Partitions int
 	// Subscriptions has at least one entry. Each gets its own copy of every message that it matches,
