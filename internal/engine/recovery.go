@@ -35,7 +35,9 @@ func (t *trial) faultResults(lost int64) []results.Fault {
 }
 
 // seconds rounds to the millisecond.
-func seconds(d time.Duration) float64 { return float64(d.Round(time.Millisecond).Milliseconds()) / 1000 }
+func seconds(d time.Duration) float64 {
+	return float64(d.Round(time.Millisecond).Milliseconds()) / 1000
+}
 
 // awaitNormal keeps the load going until latency is normal again. What is lost is not known yet, so
 // the backlog cannot be judged.
