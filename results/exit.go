@@ -29,7 +29,7 @@ func (r *Run) Exit() (code int, reasons []string) {
 	for _, g := range r.unmergedGroups() {
 		if g.Verdict == Broken {
 			e.add(ExitBroken, explain(g.key().String()+" broke its promise", g.Finding))
-		} else if doubt := g.doubt(); doubt != "" {
+		} else if doubt := g.doubt(); doubt != "" && (r.Shard == nil || g.Status != OK) {
 			e.add(ExitIncomplete, g.key().String()+" "+doubt)
 		}
 	}

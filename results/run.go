@@ -22,6 +22,8 @@ type Run struct {
 	Seed        uint64  `json:"seed"`
 	Machine     Machine `json:"machine"`
 	Suite       Suite   `json:"suite"`
+	// Shard is nil for a whole run, merged ones too.
+	Shard *Shard `json:"shard,omitempty"`
 	// LeftOut lists backends that nobody named and that cannot run here.
 	LeftOut    []LeftOut     `json:"left_out,omitempty"`
 	Trials     []Trial       `json:"trials"`

@@ -47,6 +47,9 @@ type Trial struct {
 	Search  *Search  `json:"search,omitempty"`
 	Backlog *Backlog `json:"backlog,omitempty"`
 	Series  Series   `json:"series"`
+	// Share is set in a shard's run, and Shards after a merge.
+	Share  *Share `json:"share,omitempty"`
+	Shards int    `json:"shards,omitempty"`
 
 	Broker   Broker   `json:"broker"`
 	Settings Settings `json:"settings"`

@@ -17,6 +17,9 @@ const minStepSeconds = 1e-6
 
 // validate checks what reports and gates rely on.
 func (r *Run) validate() error {
+	if s := r.Shard; s != nil && (s.Index < 0 || s.Index >= s.Count || s.Count > MaxShards || !ValidRunID(s.RunID)) {
+		return fmt.Errorf("there can be no shard %d of %d in the run %.40q", s.Index, s.Count, s.RunID)
+	}
 	for i := range r.Trials {
 		if err := r.Trials[i].validate(); err != nil {
 			return fmt.Errorf("trial %d: %w", i+1, err)

@@ -26,6 +26,7 @@ func (b *builder) addWorkloads(written settings, where string) error {
 			return err
 		}
 		b.describePoint(&w, point)
+		b.spread(&w)
 		name, subscriptions := w.Name, w.Subscriptions
 		if w, err = w.Complete(); err != nil {
 			return point.locate(err, name, where)
@@ -38,6 +39,9 @@ func (b *builder) addWorkloads(written settings, where string) error {
 		}
 		for n := 1; w.Name == "" || b.named(w.Name); n++ {
 			w.Name = strings.TrimSuffix(fmt.Sprintf("%s #%d", w.loadName(), n), " #1")
+		}
+		if reason := w.unshardable(b.shards); b.shards > 0 && reason != "" {
+			return failAt(where, "the workload %q cannot be sharded: %s", w.Name, reason)
 		}
 		b.suite.Workloads = append(b.suite.Workloads, w)
 	}

@@ -17,6 +17,11 @@ const maxTrials = 100_000
 // suite of one default workload. The result has its sweeps expanded and its workloads complete.
 // Backend names, options and threshold rules are left for the caller to check.
 func Open(nameOrPath string, overrides ...Override) (Suite, error) {
+	return OpenSharded(nameOrPath, 0, overrides...)
+}
+
+// OpenSharded is Open for that many shards, unless 0. It refuses what they cannot share.
+func OpenSharded(nameOrPath string, shards int, overrides ...Override) (Suite, error) {
 	flags, err := readOverrides(overrides)
 	if err != nil {
 		return Suite{}, err
@@ -27,7 +32,7 @@ func Open(nameOrPath string, overrides ...Override) (Suite, error) {
 	}
 	base := filepath.Base(cmp.Or(nameOrPath, "custom"))
 	b := builder{
-		decoder: decoder{dir: filepath.Dir(nameOrPath)}, flags: flags,
+		decoder: decoder{dir: filepath.Dir(nameOrPath)}, flags: flags, shards: shards,
 		suite: Suite{Name: strings.TrimSuffix(base, filepath.Ext(base)), Trials: 1, Seed: 1},
 	}
 	if isOMB(root) {
@@ -69,8 +74,9 @@ func load(nameOrPath string) (*node, error) {
 // builder makes a suite from a file and the flags over it.
 type builder struct {
 	decoder
-	flags settings
-	suite Suite
+	flags  settings
+	shards int
+	suite  Suite
 	// labels holds the labels of the points of each labelled target.
 	labels map[string][]string
 }

@@ -15,6 +15,9 @@ const Forever = time.Duration(math.MaxInt64)
 // A position is a number of messages into the load of all producers together. Producers take
 // positions by turns, which staggers them.
 type Schedule struct {
+	// Rotating moves the producer one place on in each turn. The load as a whole stays the same.
+	Rotating bool
+
 	stretches []stretch
 	current   int
 	burst     int
@@ -57,13 +60,22 @@ func (w Workload) Schedule(producer, producers int, seed uint64) *Schedule {
 	return s
 }
 
+func (s *Schedule) rotated(position float64) float64 {
+	if !s.Rotating || s.random != nil {
+		return position
+	}
+	turn := math.Floor(position / s.gap)
+	return turn*s.gap + math.Mod(position+turn*float64(s.burst), s.gap)
+}
+
 // Due returns when the next message is due.
 func (s *Schedule) Due() time.Duration {
-	for s.current+1 < len(s.stretches) && s.position >= s.stretches[s.current+1].position {
+	position := s.rotated(s.position)
+	for s.current+1 < len(s.stretches) && position >= s.stretches[s.current+1].position {
 		s.current++
 	}
 	in := &s.stretches[s.current]
-	messages := s.position - in.position
+	messages := position - in.position
 	// The mean rate over the time that these messages take.
 	mean := in.rate
 	if in.increase != 0 {
@@ -106,7 +118,11 @@ func (s *Schedule) SkipTo(t time.Duration) int64 {
 	}
 	seconds := (t - in.start).Seconds()
 	position := in.position + (in.rate+in.increase*seconds/2)*seconds
-	bursts := max(1, math.Ceil((position-s.position)/s.gap))
+	// Rotation can put the first burst that is not skipped a turn before or after its usual place.
+	bursts := max(1, math.Ceil((position-s.position)/s.gap)-1)
+	for s.rotated(s.position+bursts*s.gap) < position {
+		bursts++
+	}
 	skipped := int64(bursts-1)*int64(s.burst) + int64(s.left)
 	s.position, s.left = s.position+bursts*s.gap, s.burst
 	return skipped

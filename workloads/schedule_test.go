@@ -133,3 +133,28 @@ func TestZipfKeysAndHandlerMeans(t *testing.T) {
 		}
 	}
 }
+
+func TestRotationChangesWhoSendsAndNotWhen(t *testing.T) {
+	w := completed(t, func(w *Workload) { w.Rate.PerSecond, w.Duration, w.Burst = 1000, time.Second, 3 })
+	var all []time.Duration
+	for producer := range 4 {
+		s, skipping := w.Schedule(producer, 4, 1), w.Schedule(producer, 4, 1)
+		s.Rotating, skipping.Rotating = true, true
+		places, skipped := map[int]bool{}, int64(0)
+		for sent := int64(0); s.Due() < w.Duration; s.Advance() {
+			if sent%21 == 0 {
+				if skipped += skipping.SkipTo(s.Due() - time.Microsecond); skipped != sent || skipping.Due() != s.Due() {
+					t.Fatalf("skipped %d up to %s, want %d up to %s", skipped, skipping.Due(), sent, s.Due())
+				}
+			}
+			sent++
+			all, places[int(s.Due().Round(time.Millisecond).Milliseconds())%12] = append(all, s.Due()), true
+		}
+		if len(places) != 4 {
+			t.Errorf("producer %d took the places %v", producer, places)
+		}
+	}
+	if slices.Sort(all); !slices.Equal(all, dueTimes(w, 4)) {
+		t.Error("the load as a whole changed")
+	}
+}

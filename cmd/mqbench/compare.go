@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,9 @@ func (a *app) compareCommand() *cobra.Command {
 			runs, err := loadRuns(paths)
 			if err != nil {
 				return err
+			}
+			if runs[0].Shard != nil || runs[1].Shard != nil {
+				return errors.New("a shard is only a part of a run: join the shards with `mqbench merge` first")
 			}
 			if options.Tolerance, err = results.ParseTolerance(tolerance); err != nil {
 				return fmt.Errorf("--tolerance: %w", err)

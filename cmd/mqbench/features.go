@@ -30,7 +30,7 @@ func asksForFeatures(args []string) bool {
 func featureSuite(cmd *cobra.Command) (suite workloads.Suite, err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		_, overrides := flag.Value.(override)
-		if err == nil && (overrides || flag.Name == "trials" || flag.Name == "threshold") {
+		if err == nil && (overrides || slices.Contains([]string{"trials", "threshold", "shard", "use-existing"}, flag.Name)) {
 			err = fmt.Errorf("--%s does not apply to %s, whose probes each run once with a load of their own", flag.Name, probes.Name)
 		}
 	})

@@ -73,8 +73,8 @@ func (a *app) execute(ctx context.Context) int {
   mqbench doctor                       what can run here, and how to get the rest`,
 		Version: version(), SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(a.runCommand(), a.evaluateCommand(), a.reportCommand(), a.compareCommand(), a.listCommand(), a.suiteCommand(),
-		a.schemaCommand(), a.doctorCommand(), a.cleanCommand())
+	root.AddCommand(a.runCommand(), a.evaluateCommand(), a.reportCommand(), a.compareCommand(), a.mergeCommand(),
+		a.listCommand(), a.suiteCommand(), a.schemaCommand(), a.doctorCommand(), a.cleanCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})

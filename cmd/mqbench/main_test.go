@@ -105,7 +105,7 @@ func TestBadInputGivesOneLineAndStartsNothing(t *testing.T) {
 		"run -b amqp://u:hunter2@host":               "needs its backend's name",
 		"run -b kafka=amqp://u:hunter2@host":         "must start with kafka://",
 		"run -b sqlite=file://x":                     "takes no URL",
-		"run -b kafka --set compression2=lz4":          "the nearest is compression",
+		"run -b kafka --set compression2=lz4":        "the nearest is compression",
 		"run -b kafka --set compression=rar":         "want one of",
 		"run -b nats --set version=2":                "needs --launcher container",
 		"run --fault kil@5s":                         "kill",

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"mqbench/internal/probes"
 	"mqbench/internal/runner"
+	"mqbench/results"
 	"mqbench/workloads"
 )
 
@@ -25,6 +27,9 @@ type runFlags struct {
 	seed        uint64
 	maxRequests string
 	dryRun      bool
+	sharding    shardFlags
+	// shard is what sharding says, once the suite is open.
+	shard results.Shard
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -63,6 +68,8 @@ Workload flags alone mean one workload. With neither, the suite is quick.`,
 	flags.Uint64Var(&f.seed, "seed", 0, "the `N` that fixes arrivals, payloads, keys and the timing of faults")
 	flags.StringArrayVar(&f.thresholds, "threshold", nil, "a `RULE` that every trial must meet, such as 'p99<50ms'; repeatable")
 	flags.StringVar(&f.maxRequests, "max-requests", "", "stop after `N` billable requests to real AWS (default 1000000)")
+	flags.StringVar(&f.selection.Existing, "use-existing", "", "use your own empty queue or topic of this `NAME` on an external broker")
+	f.sharding.add(flags)
 	flags.BoolVar(&f.dryRun, "dry-run", false, "check the input, print the plan and its length, and start nothing")
 	return cmd
 }
@@ -75,6 +82,12 @@ func (f *runFlags) suite(cmd *cobra.Command, args []string) (workloads.Suite, er
 		return workloads.Suite{}, errors.New("--nodes: want 1 or 3")
 	case given("trials") && (f.trials < 1 || f.trials > 1000):
 		return workloads.Suite{}, errors.New("--trials: want a number from 1 to 1000")
+	case given("use-existing") && f.selection.Existing == "":
+		return workloads.Suite{}, errors.New("--use-existing: want the name of a queue")
+	}
+	var err error
+	if f.shard, err = f.sharding.parse(); err != nil {
+		return workloads.Suite{}, err
 	}
 	name, overrides := "", f.overrides
 	switch {
@@ -87,9 +100,12 @@ func (f *runFlags) suite(cmd *cobra.Command, args []string) (workloads.Suite, er
 	case len(overrides) == 0:
 		name = "quick"
 	}
+	if given("use-existing") && !given("ack-batch") {
+		overrides = append(overrides, workloads.Override{Key: "client.ack_batch", Value: "1", Flag: "--use-existing"})
+	}
 	suite, err := featureSuite(cmd)
 	if !asksForFeatures(args) {
-		suite, err = workloads.Open(name, overrides...)
+		suite, err = workloads.OpenSharded(name, f.shard.Count, overrides...)
 	}
 	if given("trials") {
 		suite.Trials = f.trials
@@ -112,8 +128,16 @@ func (a *app) run(ctx context.Context, f *runFlags, suite workloads.Suite) error
 	if err != nil {
 		return err
 	}
+	if f.shard.Count > 0 {
+		if err := plan.Share(f.shard, version()); err != nil {
+			return err
+		}
+	}
 	if f.dryRun {
 		return incomplete(writePlan(a.stdout, s.host, plan))
+	}
+	if time.Until(f.shard.StartAt) > startLimit {
+		return errors.New("--start-at: that is more than a day from now")
 	}
 	lengths := s.host.Lengths(plan.Steps())
 	s.progress.expect(lengths)

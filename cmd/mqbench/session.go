@@ -79,7 +79,7 @@ func (s *session) newRun(plan *runner.Plan) *results.Run {
 	run := &results.Run{
 		FormatVersion: results.FormatVersion, Version: version(), Command: []string{"mqbench"},
 		ID:        now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:4]),
-		StartedAt: now.UTC().Truncate(time.Second), Seed: plan.Suite.Seed, Machine: runner.Machine(), LeftOut: plan.LeftOut,
+		StartedAt: now.UTC().Truncate(time.Second), Seed: plan.Suite.Seed, Machine: runner.Machine(), LeftOut: plan.LeftOut, Shard: plan.Shard,
 		Suite: results.Suite{Name: plan.Suite.Name, Description: plan.Suite.Description, Source: plan.Suite.YAML()},
 	}
 	for _, arg := range s.args {
@@ -144,18 +144,18 @@ func (s *session) announce(plan *runner.Plan, headline string) {
 }
 
 // conclude prints the summary even if the run could not be saved, so that its figures are not lost.
-func (s *session) conclude(run *results.Run, dir string, unsaved error) error {
+func (a *app) conclude(run *results.Run, dir string, unsaved error) error {
 	runs, page := []*results.Run{run}, filepath.Join(dir, reportName)
 	if unsaved == nil {
 		unsaved = writeReport(page, "html", runs)
 	}
-	fmt.Fprintln(s.stderr)
-	options := textOptions(s.stdout)
+	fmt.Fprintln(a.stderr)
+	options := textOptions(a.stdout)
 	options.Answer = len(run.Evaluation) > 0
-	if err := errors.Join(reports.Write(s.stdout, "text", runs, options), unsaved); err != nil {
+	if err := errors.Join(reports.Write(a.stdout, "text", runs, options), unsaved); err != nil {
 		return incomplete(err)
 	}
-	fmt.Fprintf(s.stdout, "\nReport: %s\n", printable(page))
+	fmt.Fprintf(a.stdout, "\nReport: %s\n", printable(page))
 
 	code, reasons := run.Exit()
 	switch {

@@ -74,6 +74,6 @@ func (t *trial) awaitMeasured() error {
 			arrived, since = now, t.now()
 		}
 		allSent := t.meter.lastDue.get() >= t.windowEnd.get()
-		return allSent && arrived >= t.meter.owedInWindow.Load() || t.now()-since > t.stallLimit()
+		return allSent && arrived >= t.meter.owedInWindow.Load() || t.now()-since > stallLimit(t.Workload)
 	})
 }

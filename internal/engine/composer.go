@@ -15,6 +15,8 @@ import (
 type composer struct {
 	trial    ledger.TrialID
 	producer uint32
+	sender   uint16
+	origin   time.Duration
 	random   *rand.Rand
 	payloads *workloads.PayloadSource
 	mix      *workloads.Mix
@@ -29,6 +31,7 @@ func newComposer(t *trial, producer int, payloads *workloads.Payloads, mix *work
 	w, random := t.Workload, rand.New(rand.NewPCG(^t.Seed, uint64(producer)))
 	c := &composer{
 		trial: t.id, producer: uint32(producer), random: random, payloads: payloads.Source(random), mix: mix,
+		sender: t.layout.Sender, origin: t.origin,
 		classes: w.Classes, routes: w.Routes, partitions: t.queues[0].Partitions, turn: producer / w.Queues,
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.Headers)) {
@@ -43,7 +46,7 @@ func (c *composer) nextBatch() { c.turn = (c.turn + 1) % c.partitions }
 func (c *composer) compose(m *backends.Message, buffer []byte, seq uint64, due time.Duration) {
 	m.Seq, m.Body, m.Headers = seq, append(buffer[:0], c.payloads.Next()...), c.headers
 	m.Partition = c.turn
-	id := ledger.Identity{Producer: c.producer, Seq: seq, Due: due, Lane: uint32(c.turn)}
+	id := ledger.Identity{Producer: c.producer, Sender: c.sender, Seq: seq, Due: due - c.origin, Lane: uint32(c.turn)}
 	if len(c.mix.KeyNames) > 0 {
 		key := c.mix.Key(c.random, seq)
 		m.Key, m.Partition, id.Lane = c.mix.KeyNames[key], key%c.partitions, uint32(key)

@@ -89,6 +89,9 @@ func (c *consumer) serve(client backends.Consumer) error {
 }
 
 func (c *consumer) answer(client backends.Consumer, got []backends.Delivery) error {
+	if c.t.Existing != "" && c.trespasses(got) {
+		return context.Canceled
+	}
 	early := c.t.Workload.AckBefore
 	// An early acknowledgement may have arrived even if it failed, so the messages are handled anyway.
 	var earlyErr error
@@ -142,7 +145,7 @@ func (c *consumer) countIntact(got []backends.Delivery) int64 {
 // where handling starts. It reports whether the handler failed.
 func (c *consumer) handle(got []backends.Delivery) (refused bool) {
 	t, now := c.t, c.t.now()
-	if c.verify(got); len(c.arrivals) == 0 {
+	if c.verify(got, now); len(c.arrivals) == 0 {
 		return false
 	}
 	var work time.Duration
@@ -163,7 +166,7 @@ func (c *consumer) handle(got []backends.Delivery) (refused bool) {
 }
 
 // verify keeps the intact messages of the load in arrivals.
-func (c *consumer) verify(got []backends.Delivery) {
+func (c *consumer) verify(got []backends.Delivery, now time.Duration) {
 	t := c.t
 	if cap(c.arrivals) < len(got) {
 		c.arrivals = make([]ledger.Arrival, min(2*len(got), len(c.deliveries)))
@@ -181,7 +184,9 @@ func (c *consumer) verify(got []backends.Delivery) {
 			t.markers.arrived(c.queue, c.subscription, a.Identity)
 		default:
 			a.Bytes, a.Replayed = len(got[i].Body), got[i].Replayed || c.crew.replaying
-			a.Disturbed = disturbed
+			if a.Disturbed = disturbed; t.Shard != nil {
+				t.localise(a, now)
+			}
 			n++
 		}
 	}

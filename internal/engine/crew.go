@@ -59,8 +59,10 @@ func (cs *consumers) start() {
 	for _, q := range t.queues {
 		for subscription := range q.Subscriptions {
 			// A workload without consumers gets one for the drain.
-			for range max(t.Workload.Consumers, 1) {
-				add(q, subscription)
+			for rank := range max(t.Workload.Consumers, 1) {
+				if t.runs(q.index, rank) {
+					add(q, subscription)
+				}
 			}
 		}
 		if q.MaxDeliveries > 0 {

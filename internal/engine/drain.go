@@ -18,9 +18,9 @@ import (
 func (t *trial) drain() error {
 	t.stopProducers()
 	t.consumers.start()
-	quiet, limit := t.stallLimit(), max(t.Workload.Drain, 2*t.stallLimit())
+	quiet, limit := stallLimit(t.Workload), max(t.Workload.Drain, 2*stallLimit(t.Workload))
 	since := t.now()
-	settled := func(err error) bool { return err != nil || t.ledger.Backlog() == 0 }
+	settled := func(err error) bool { return err != nil || t.nothingMissing() }
 
 	passed, err := t.passMarkers(since, since, quiet, min(3*quiet, limit))
 	if !settled(err) {
@@ -50,16 +50,19 @@ func (t *trial) drain() error {
 		t.consumers.start()
 		passed, err = t.passMarkers(t.now(), t.now(), quiet, limit)
 	}
-	if err == nil && !passed && t.ledger.Backlog() == 0 && t.faults.outage == "" {
+	if err == nil && !passed && t.nothingMissing() && t.faults.outage == "" {
 		// Nothing is missing, but figures from a broker that has died are worthless.
 		if passed, err = t.passMarkers(since, since, quiet, limit); err == nil && !passed {
 			t.drained = true
 			return errors.New("the broker stopped serving during the trial" + t.because())
 		}
 	}
-	t.drained = err == nil && (t.ledger.Backlog() == 0 || passed && !t.faults.rewindFailed)
+	t.drained = err == nil && (t.nothingMissing() || passed && !t.faults.rewindFailed)
 	return err
 }
+
+// nothingMissing is more than a shard can know.
+func (t *trial) nothingMissing() bool { return t.Shard == nil && t.ledger.Backlog() == 0 }
 
 // passMarkers sends fresh markers. It reports true once they have passed and either nothing is
 // missing or nothing has arrived for the quiet time after notBefore, and false once nothing has
@@ -68,8 +71,8 @@ func (t *trial) passMarkers(since, notBefore, quiet, limit time.Duration) (passe
 	defer t.markers.send()()
 	err = pace.Until(t.ctx, func() bool {
 		now := t.now()
-		passed = t.markers.passed() && (t.ledger.Backlog() == 0 || now-t.markers.lastProgress(notBefore) > quiet)
-		return passed || now-t.markers.lastProgress(since) > limit
+		passed = t.markers.passed() && (t.nothingMissing() || now-t.markers.lastProgress(notBefore) > quiet)
+		return passed || now-t.markers.lastProgress(since) > limit || now > t.drainEnd
 	})
 	return passed && err == nil, err
 }

@@ -18,15 +18,13 @@ func (t *trial) connectProducers() error {
 	if err != nil {
 		return err
 	}
-	mix, count := t.Workload.Mix(), t.Workload.Queues*t.Workload.Producers
-	accounts := count
-	if t.Workload.Backlog > 0 {
-		accounts += t.Workload.Queues
+	mix, queues := t.Workload.Mix(), t.Workload.Queues
+	for id := range queues*t.Workload.Producers + t.fillerCount() {
+		if t.runs(id%queues, id/queues) {
+			t.producers = append(t.producers, newProducer(t, id, newComposer(t, id, payloads, mix)))
+		}
 	}
-	for id := range accounts {
-		t.producers = append(t.producers, newProducer(t, id, newComposer(t, id, payloads, mix)))
-	}
-	return inParallel(t.ctx, t.producers[:count], func(_ context.Context, p *producer) error {
+	return inParallel(t.ctx, t.steady(), func(_ context.Context, p *producer) error {
 		if err := p.connect(); err != nil {
 			return fmt.Errorf("producer %d of %s: %w", p.id, p.queue.Name, err)
 		}
@@ -35,22 +33,35 @@ func (t *trial) connectProducers() error {
 }
 
 // steady returns the workload's own producers, and fillers those that fill a backlog.
-func (t *trial) steady() []*producer  { return t.producers[:t.Workload.Queues*t.Workload.Producers] }
+func (t *trial) steady() []*producer  { return t.producers[:len(t.producers)-t.fillerCount()] }
 func (t *trial) fillers() []*producer { return t.producers[len(t.steady()):] }
+
+func (t *trial) fillerCount() int {
+	if t.Workload.Backlog > 0 {
+		return t.Workload.Queues
+	}
+	return 0
+}
 
 // openLoad starts the clock and the producers.
 func (t *trial) openLoad() {
 	w, producers := t.Workload, t.steady()
 	// The lead lets every producer be waiting when its first message is due.
 	start := t.now() + 2*time.Millisecond + time.Duration(len(producers))*50*time.Microsecond
-	t.start.set(start)
-	if !w.Rate.Max || w.Warmup == 0 {
+	if t.enter("warm-up"); t.Shard != nil {
+		t.enter("waiting for the start, and warming up")
+		t.punctual(t.sharing.ready, "had connected")
+		start = t.origin
+		t.openWindow(start + t.sharing.window)
+	} else if !w.Rate.Max || w.Warmup == 0 {
 		t.openWindow(start + w.Warmup)
 	}
-	t.enter("warm-up")
+	t.start.set(start)
 	for i, p := range producers {
 		if !w.Rate.Max {
-			p.schedule = w.Schedule(i, len(producers), t.Seed)
+			p.schedule = w.Schedule(p.id, w.Queues*w.Producers, t.Seed)
+			// A broker that deals messages out by turns would else send each shard's always to the same one.
+			p.schedule.Rotating = t.Shard != nil
 		}
 		if w.Count > 0 {
 			p.quota = share(w.Count, i, len(producers))
@@ -108,16 +119,16 @@ func (t *trial) settleWarmUp() error {
 	since := t.now()
 	err := pace.Until(t.ctx, func() bool {
 		empty := !slices.ContainsFunc(t.producers, (*producer).busy) && t.ledger.Backlog() == 0
-		return empty || t.meter.idleFor(since, t.now()) > max(t.stallLimit(), t.tuning.Timeout)
+		return empty || t.meter.idleFor(since, t.now()) > max(stallLimit(t.Workload), t.tuning.Timeout)
 	})
 	t.openWindow(t.now())
 	return err
 }
 
 // stallLimit is the time without progress after which a backlog is taken to be stuck or lost.
-func (t *trial) stallLimit() time.Duration {
-	longest := t.Workload.Handler.Mean
-	for _, class := range t.Workload.Classes {
+func stallLimit(w workloads.Workload) time.Duration {
+	longest := w.Handler.Mean
+	for _, class := range w.Classes {
 		longest = max(longest, class.Handler.Mean)
 	}
 	return time.Second + 5*longest
@@ -154,7 +165,11 @@ func (t *trial) finishProducers() error {
 	for _, p := range t.producers {
 		p.halted.Store(true)
 	}
-	return t.awaitAtMost(min(t.Workload.Drain, t.tuning.Timeout), (*producer).busy)
+	limit := min(t.Workload.Drain, t.tuning.Timeout)
+	if t.Shard != nil {
+		limit = t.origin + t.sharing.silent - t.now()
+	}
+	return t.awaitAtMost(limit, (*producer).busy)
 }
 
 func (t *trial) awaitAtMost(limit time.Duration, while func(*producer) bool) error {

@@ -25,6 +25,8 @@ type markers struct {
 	awaited    []map[path]bool
 	left       int
 	lastArrive time.Duration
+	// out is how many more have been sent than have arrived, in all rounds.
+	out int64
 }
 
 type path struct{ subscription, partition int }
@@ -76,6 +78,7 @@ func (m *markers) sendTo(ctx context.Context, q *queue) error {
 	if err == nil {
 		// It stays open for the wait, because without confirms a close could drop the markers.
 		defer func() { _ = courier.Close() }()
+		m.count(len(messages))
 		err = courier.Send(messages...)
 	}
 	if err != nil && ctx.Err() == nil {
@@ -108,9 +111,23 @@ func (m *markers) compose(q *queue) []backends.Message {
 	return messages
 }
 
+func (m *markers) count(sent int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.out += int64(sent)
+}
+
+// astray is how many markers a queue with one subscription may still hold.
+func (m *markers) astray() int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.out
+}
+
 func (m *markers) arrived(q *queue, subscription int, id ledger.Identity) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.out--
 	if p := (path{subscription, int(id.Lane)}); id.Seq == m.round && m.awaited[q.index][p] {
 		delete(m.awaited[q.index], p)
 		m.left, m.lastArrive = m.left-1, m.t.now()
@@ -148,9 +165,12 @@ func (m *markers) blocked() string {
 	return "a consumer"
 }
 
-// awaitConsumers returns once every consumer is connected and every path works.
+// awaitConsumers returns once every consumer is connected and every path works. A shard cannot test
+// the paths, as another may get its markers.
 func (t *trial) awaitConsumers() error {
-	defer t.markers.send()()
+	if t.Shard == nil {
+		defer t.markers.send()()
+	}
 	since, connected, ready := t.now(), int64(0), false
 	err := pace.Until(t.ctx, func() bool {
 		if now := t.consumers.crew.connected.Load(); now > connected {

@@ -116,7 +116,7 @@ func (m *meter) delivered(t *trial, c *consumer, now time.Duration) {
 	var warmUp, measured, later, untimed, bytes int64
 	for i := range c.arrivals {
 		a := &c.arrivals[i]
-		timed := a.Due >= heldUntil && !dead
+		timed := a.Due >= heldUntil && !dead && !a.Remote
 		switch {
 		case !a.First:
 		case a.Due < start:
@@ -132,7 +132,7 @@ func (m *meter) delivered(t *trial, c *consumer, now time.Duration) {
 			} else {
 				untimed++
 			}
-			if len(m.classes) > 0 && a.Due >= heldUntil {
+			if len(m.classes) > 0 && a.Due >= heldUntil && !a.Remote {
 				m.timeClass(a, now)
 			}
 		}

@@ -22,17 +22,28 @@ const (
 	noteReordered   = "reordered"
 	noteRewound     = "rewound"
 	noteUnsynced    = "weaker-settings"
+	noteSampled     = "sampled"
+	noteClocks      = "clocks-differ"
 )
+
+type noteList []results.Note
+
+func (l *noteList) add(applies bool, code, remedy, format string, args ...any) {
+	if applies {
+		*l = append(*l, results.Note{Code: code, Text: fmt.Sprintf(format, args...), Remedy: remedy})
+	}
+}
 
 // shortOf reports whether one rate falls short of another by more than what may be on its way when
 // the window ends: 2%, a quarter of a second's worth, or a burst from each producer.
-func (t *trial) shortOf(rate, target, seconds float64) bool {
-	return (target-rate)*seconds > max(0.02*target*seconds, target*backlogSeconds, float64(len(t.steady())*t.Workload.Burst))
+func shortOf(rate, target, seconds float64, bursts int) bool {
+	return (target-rate)*seconds > max(0.02*target*seconds, target*backlogSeconds, float64(bursts))
 }
 
 // missedRate says how a fixed rate was missed with no fault, or nothing.
 func (t *trial) missedRate(r results.Trial) string {
-	if t.Workload.Rate.Max || len(t.Workload.Faults) > 0 || !t.shortOf(r.Rate.Confirmed, r.Rate.Offered, t.spans().confirming) {
+	w := t.Workload
+	if w.Rate.Max || len(w.Faults) > 0 || !shortOf(r.Rate.Confirmed, r.Rate.Offered, t.spans().confirming, len(t.steady())*w.Burst) {
 		return ""
 	}
 	return fmt.Sprintf("the rate was not reached: %s of %s were confirmed; lower --rate, or find the limit with --rate search%s",
@@ -49,26 +60,37 @@ func (t *trial) harnessLimits(r results.Trial) bool {
 	}
 	crowded := harness > broker && harness+broker > 0.85*float64(runtime.NumCPU())
 	// A client is one goroutine, so it can be at its limit while other cores idle.
-	waited := time.Duration(t.meter.producersWaited.Load()).Seconds() / r.Seconds / float64(r.Load.Producers)
-	producersPinned := t.Workload.Rate.Max && waited < 0.1 && harness > 0.9*float64(r.Load.Producers)
-	return crowded || producersPinned || harness > 0.9*float64(r.Load.Producers+r.Load.Consumers)
+	producers := float64(len(t.steady()))
+	consumers := float64(r.Load.Consumers) * producers / float64(r.Load.Producers)
+	waited := time.Duration(t.meter.producersWaited.Load()).Seconds() / r.Seconds / producers
+	producersPinned := t.Workload.Rate.Max && waited < 0.1 && harness > 0.9*producers
+	return crowded || producersPinned || harness > 0.9*(producers+consumers)
+}
+
+// deliveryNotes are those that rest on all of a trial's deliveries, which no single shard sees.
+func deliveryNotes(r results.Trial, burst int) (notes noteList) {
+	load, timed := r.Load, r.Latency.EndToEnd.Count
+	if load.Mode == results.ModeMax || load.Consumers == 0 {
+		return nil
+	}
+	notes.add(len(load.Faults) == 0 && shortOf(r.Rate.Delivered, r.Rate.Confirmed*load.Copies, r.Seconds, load.Producers*burst), NoteBacklogGrew,
+		"Lower the rate, or add consumers.", "Consumers fell behind, so latency depends on the length of the trial.")
+	notes.add(timed > 0 && timed < 1000, noteFewSamples, "Raise --duration or --rate.",
+		"Fewer than 1,000 messages were timed, so p99 and above rest on a handful.")
+	return notes
 }
 
 // notes lists the reasons to doubt the figures of a trial that ran to its end.
 func (t *trial) notes(r results.Trial) []results.Note {
-	var notes []results.Note
-	note := func(applies bool, code, remedy, format string, args ...any) {
-		if applies {
-			notes = append(notes, results.Note{Code: code, Text: fmt.Sprintf(format, args...), Remedy: remedy})
-		}
+	var notes noteList
+	if t.Shard == nil {
+		notes = deliveryNotes(r, t.Workload.Burst)
 	}
+	note := notes.add
 	w, m, count := t.Workload, r.Messages, results.FormatCount
 	calm := len(w.Faults) == 0
 	endToEnd, lag := r.Latency.EndToEnd, r.Latency.ScheduleLag
 
-	note(calm && !w.Rate.Max && w.Consumers > 0 && t.shortOf(r.Rate.Delivered, r.Rate.Confirmed*w.Copies(), r.Seconds), NoteBacklogGrew,
-		"Lower the rate, or add consumers.",
-		"Consumers fell behind, so latency depends on the length of the trial.")
 	drift := t.drift(r)
 	note(calm && drift != "", noteDrift, "Read the timeline, and run for longer to see where it settles.", "%s", drift)
 
@@ -80,8 +102,6 @@ func (t *trial) notes(r results.Trial) []results.Note {
 	note(calm && !w.Rate.Max && w.Client.Linger == 0 && lag.P99 > 2000 && lag.P99 > endToEnd.P99/2, noteScheduleLag,
 		"Close other programs, or raise the client's window if confirms are slow.",
 		"Most of the p99 latency passed before messages were sent: the machine was busy or the window was full.")
-	note(!w.Rate.Max && w.Consumers > 0 && endToEnd.Count > 0 && endToEnd.Count < 1000, noteFewSamples, "Raise --duration or --rate.",
-		"Fewer than 1,000 messages were timed, so p99 and above rest on a handful.")
 
 	note(calm && w.Rate.Max && w.Count == 0 && r.Rate.Confirmed*r.Seconds < float64(20*w.Client.Batch), noteFewSamples,
 		"Raise --duration, or lower --batch.", "Fewer than 20 batches fitted in the window, so the rate is coarse.")

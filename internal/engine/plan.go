@@ -24,6 +24,9 @@ type Plan struct {
 	AnyLevel bool
 
 	// The rest is optional, but a workload with faults needs an Injector.
+	Shard *Shard
+	// Existing names the user's own queue, for a workload with one plain queue on an Adopter.
+	Existing string
 	Injector Injector
 	Usage    func(context.Context) (backends.Usage, error)
 	Progress func(Progress)

@@ -36,6 +36,8 @@ func (t *trial) result(cause error) results.Trial {
 		r.Status, r.Reason = results.Skipped, cause.Error()
 	case cause != nil:
 		r.Status, r.Reason = results.Failed, cause.Error()
+	case t.sharing.late != "":
+		r.Status, r.Reason = results.Invalid, "the shard was late: "+t.sharing.late
 	case r.Messages.Confirmed == 0 && r.Messages.Sent > 0:
 		r.Status, r.Reason = results.Failed, "no message was confirmed"+t.because()
 	case t.Workload.Rate.Max && len(t.Workload.Faults) == 0 && r.Rate.Confirmed == 0:
@@ -46,7 +48,9 @@ func (t *trial) result(cause error) results.Trial {
 		}
 		r.Notes = t.notes(r)
 	}
-	r.Verdict, r.Finding = t.judge(r)
+	if r.Verdict, r.Finding = t.judge(r); t.Shard != nil {
+		t.share(&r)
+	}
 	return r
 }
 
@@ -60,9 +64,11 @@ func (t *trial) account(r *results.Trial) {
 		Corrupt: t.meter.corrupt.Load(), Foreign: t.meter.foreign.Load(),
 		Retried: counts.Refused, DeadLettered: t.meter.deadLettered.Load(),
 	}
-	if t.drained {
+	switch {
+	case t.Shard != nil: // Another shard may have had what is missing here.
+	case t.drained:
 		r.Messages.Lost, r.Losses = counts.Missing, t.losses(gaps)
-	} else {
+	default:
 		r.Messages.Unseen = counts.Missing
 	}
 }
@@ -109,11 +115,19 @@ func (t *trial) measure(r *results.Trial) {
 		return
 	}
 	t.timeline.collect()
-	owed := m.owedInWindow.Load() + int64(float64(unsent)*t.Workload.Copies()) - m.untimed.Load()
-	r.Latency.EndToEnd = results.NewLatency(t.timeline.total, max(0, owed-t.timeline.total.TotalCount()))
+	var missing int64
+	if t.Shard == nil {
+		missing = max(0, t.owed()-m.untimed.Load()-t.timeline.total.TotalCount())
+	}
+	r.Latency.EndToEnd = results.NewLatency(t.timeline.total, missing)
 	for i, class := range t.Workload.Classes {
 		r.Classes = append(r.Classes, results.Class{Name: class.Name, Latency: results.NewLatency(m.classes[i].take(), 0)})
 	}
+}
+
+// owed counts the deliveries that the messages due in the window call for, sent or not.
+func (t *trial) owed() int64 {
+	return t.meter.owedInWindow.Load() + int64(float64(t.meter.unsentInWindow.Load())*t.Workload.Copies())
 }
 
 // orderPromised reports whether the target promises order under this workload.

@@ -63,7 +63,7 @@ func (th *throttle) lift(lifted bool) {
 func (th *throttle) adjust(rate float64, now time.Duration) {
 	t := th.t
 	backlog := t.ledger.Backlog()
-	if th.holdsBack() && t.meter.idleFor(t.start.get(), now) > t.stallLimit() {
+	if th.holdsBack() && t.meter.idleFor(t.start.get(), now) > stallLimit(t.Workload) {
 		th.stuck = backlog
 	}
 	th.stuck = min(th.stuck, backlog)

@@ -59,7 +59,7 @@ func (tl *timeline) run(ctx context.Context) {
 		t.throttle.adjust(rate, now)
 		if t.Progress != nil {
 			t.Progress(Progress{
-				Phase: *t.phase.Load(), Rate: rate, P99: tl.p99, Backlog: t.ledger.Backlog(),
+				Phase: *t.phase.Load(), Rate: rate, P99: tl.p99, Backlog: max(0, t.ledger.Backlog()),
 				Confirmed: t.meter.confirmedSoFar.Load(), Delivered: t.meter.deliveredSoFar.Load(),
 			})
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,12 +32,15 @@ const (
 // trial is the state that a trial's goroutines share. Its times count from born.
 type trial struct {
 	Plan
-	id     ledger.TrialID
-	born   time.Time
-	ctx    context.Context
-	fail   context.CancelCauseFunc
-	queues []*queue
-	tuning backends.Tuning
+	id   ledger.TrialID
+	born time.Time
+	// origin is what due times count from on the wire: in a shard, the start that all have in common.
+	origin time.Duration
+	// outer is the caller's context, and ctx ends with the trial too.
+	outer, ctx context.Context
+	fail       context.CancelCauseFunc
+	queues     []*queue
+	tuning     backends.Tuning
 
 	// start is when warm-up began. The measured window is from windowStart up to windowEnd, and
 	// messages are due until loadEnd. All are Forever until they are known.
@@ -58,6 +62,9 @@ type trial struct {
 	reached atomic.Bool
 	// drained says that whatever is missing is lost.
 	drained bool
+	// drainEnd cuts a drain short, however well it goes.
+	drainEnd time.Duration
+	sharing  sharing
 
 	phase     atomic.Pointer[string]
 	lastError atomic.Pointer[error]
@@ -101,7 +108,11 @@ func Run(ctx context.Context, plan Plan) (result results.Trial, release func() e
 
 func newTrial(ctx context.Context, plan Plan) *trial {
 	t := &trial{Plan: plan, id: ledger.TrialID(rand.Uint64()), born: time.Now(), tuning: plan.Workload.Tuning()}
+	t.outer, t.drainEnd = ctx, workloads.Forever
 	t.ctx, t.fail = context.WithCancelCause(ctx)
+	if t.Shard != nil {
+		t.id, t.origin, t.sharing.timetable = t.Shard.Trial, t.Shard.Start.Sub(t.born), timetableOf(t.Workload)
+	}
 	for _, unknown := range []*instant{&t.start, &t.windowStart, &t.windowEnd, &t.loadEnd} {
 		unknown.set(workloads.Forever)
 	}
@@ -126,6 +137,10 @@ func (t *trial) newLayout() ledger.Layout {
 	layout := ledger.Layout{Subscriptions: w.Subscriptions, JudgeOrder: t.orderPromised()}
 	for producer := range w.Queues * (w.Producers + 1) {
 		layout.Queues = append(layout.Queues, producer%w.Queues)
+		if t.Shard != nil {
+			layout.Shards = append(layout.Shards, t.shardOf(producer%w.Queues, producer/w.Queues))
+			layout.Sender = cmp.Or(layout.Sender, 1+rand.N[uint16](ledger.MaxSender))
+		}
 	}
 	for _, route := range w.Routes {
 		var wanted []bool
@@ -144,6 +159,10 @@ func (t *trial) enter(phase string) { t.phase.Store(&phase) }
 func (t *trial) sleepUntil(at time.Duration) error { return pace.Sleep(t.ctx, at-t.now()) }
 
 func (t *trial) run() error {
+	// A shard that comes too late touches nothing: the queues may be gone already.
+	if t.Shard != nil && !t.punctual(t.sharing.ready, "began") {
+		return nil
+	}
 	if err := t.setUp(); err != nil {
 		return err
 	}
@@ -159,10 +178,21 @@ func (t *trial) run() error {
 		return err
 	}
 	t.enter("drain")
-	return t.drain()
+	if t.Shard != nil {
+		return t.handOver()
+	}
+	if err := t.drain(); err != nil || t.Existing == "" {
+		return err
+	}
+	return t.vacate()
 }
 
 func (t *trial) setUp() error {
+	if t.Existing != "" {
+		if err := t.adopt(); err != nil {
+			return err
+		}
+	}
 	err := t.eachQueue(t.ctx, func(ctx context.Context, q *queue) error {
 		err := t.Broker.Create(ctx, q.Queue)
 		t.reached.CompareAndSwap(false, err == nil)
@@ -242,50 +272,13 @@ func (t *trial) because() string {
 }
 
 // mend prepares a client's next try: it pauses, and recreates the queue in case it has vanished.
+// A shard never does, since another may have removed it.
 func (t *trial) mend(ctx context.Context, q *queue) {
-	if pace.Sleep(ctx, reconnectDelay) != nil || !q.mending.CompareAndSwap(false, true) {
+	if pace.Sleep(ctx, reconnectDelay) != nil || t.Shard != nil || !q.mending.CompareAndSwap(false, true) {
 		return
 	}
 	defer q.mending.Store(false)
 	ctx, cancel := context.WithTimeout(ctx, t.tuning.Timeout)
 	defer cancel()
 	_ = t.Broker.Create(ctx, q.Queue) // If the broker is down, opening the client says so next.
-}
-
-func (t *trial) release() error {
-	waitAtMost(&t.clients, closeLimit)
-	var mu sync.Mutex
-	var stay []error
-	// One deadline covers a broker that is gone, however many queues it had.
-	ctx, cancel := context.WithTimeout(context.Background(), t.tuning.Timeout+time.Duration(len(t.queues))*time.Second/4)
-	defer cancel()
-	err := inParallel(ctx, t.queues, func(ctx context.Context, q *queue) error {
-		if err := t.Broker.Remove(ctx, q.Queue); err != nil {
-			mu.Lock()
-			defer mu.Unlock()
-			stay = append(stay, err)
-		}
-		return nil
-	})
-	if err != nil {
-		stay = append(stay, err)
-	}
-	if len(stay) == 0 || !t.reached.Load() {
-		return nil
-	}
-	return fmt.Errorf("queues named %s_* may remain: %w", t.Name, stay[0])
-}
-
-func waitAtMost(group *sync.WaitGroup, limit time.Duration) bool {
-	done := make(chan struct{})
-	go func() {
-		group.Wait()
-		close(done)
-	}()
-	select {
-	case <-done:
-		return true
-	case <-time.After(limit):
-		return false
-	}
 }

@@ -50,8 +50,11 @@ func (h *history) prune(owes func(first, end uint64) bool) {
 	h.marks, h.kept = kept, len(kept)
 }
 
-// when is for a message that was confirmed and not delivered.
+// when is for a message that was confirmed and not delivered. Shards keep no history.
 func (h *history) when(seq uint64) time.Duration {
+	if len(h.marks) == 0 {
+		return 0
+	}
 	return h.marks[sort.Search(len(h.marks)-1, func(i int) bool { return h.marks[i].end > seq })].at
 }
 

@@ -8,10 +8,13 @@ import (
 
 // IdentityBytes is the length of the identity at the start of every message:
 //
-//	trial 8 | checksum 4 | producer 4 | sequence 8 | due 8 | lane 4 | class 2 | marker 1 | 0
+//	trial 8 | checksum 4 | producer 4 | sequence 8 | due 8 | lane 4 | class 2 | sender and marker 2
 //
 // The checksum covers all that follows it, the payload too.
 const IdentityBytes = 40
+
+// MaxSender leaves a bit for the marker.
+const MaxSender = 1<<15 - 1
 
 const checksummedFrom = 12
 
@@ -29,6 +32,8 @@ type Identity struct {
 	// Lane is the key or partition within which order is judged.
 	Lane  uint32
 	Class uint16
+	// Sender tells apart two processes that claim one shard. It is at most MaxSender.
+	Sender uint16
 	// Marker is set on a message that only shows that a path works. It enters no figure.
 	Marker bool
 }
@@ -42,9 +47,9 @@ func (t TrialID) Stamp(body []byte, id *Identity) {
 	binary.LittleEndian.PutUint64(head[24:], uint64(id.Due))
 	binary.LittleEndian.PutUint32(head[32:], id.Lane)
 	binary.LittleEndian.PutUint16(head[36:], id.Class)
-	head[38], head[39] = 0, 0
+	binary.LittleEndian.PutUint16(head[38:], id.Sender<<1)
 	if id.Marker {
-		head[38] = 1
+		head[38] |= 1
 	}
 	binary.LittleEndian.PutUint32(head[8:], crc32.Checksum(body[checksummedFrom:], castagnoli))
 }
@@ -72,6 +77,6 @@ func (t TrialID) Read(body []byte, id *Identity) Condition {
 	id.Due = time.Duration(binary.LittleEndian.Uint64(body[24:]))
 	id.Lane = binary.LittleEndian.Uint32(body[32:])
 	id.Class = binary.LittleEndian.Uint16(body[36:])
-	id.Marker = body[38] == 1
+	id.Sender, id.Marker = binary.LittleEndian.Uint16(body[38:])>>1, body[38]&1 == 1
 	return Intact
 }

@@ -17,6 +17,10 @@ type Layout struct {
 	// its sequence number modulo the number of routes.
 	Routes     [][]bool
 	JudgeOrder bool
+	// Shards, unless empty, holds the shard that runs each producer. The ledger then sees only a part
+	// of the deliveries, and takes a bit for every message. Sender is this process, and is not 0.
+	Shards []int
+	Sender uint16
 }
 
 // Copies returns how many subscriptions want the message with that sequence number.
@@ -47,6 +51,9 @@ type account struct {
 	counts             Counts
 	streams            []stream
 	history            history
+	// sender is a process that has sent as this producer, and mixed says that another has too.
+	sender uint16
+	mixed  bool
 }
 
 // stream is what one subscription has had from one producer.
@@ -60,14 +67,22 @@ type stream struct {
 
 // New makes an empty ledger.
 func New(layout Layout) *Ledger {
-	l := &Ledger{layout: layout, accounts: make([]account, len(layout.Queues))}
-	for i := range l.accounts {
-		l.accounts[i].streams = make([]stream, layout.Subscriptions)
-	}
+	l := &Ledger{}
+	l.open(layout)
 	return l
 }
 
-// Backlog is the number of deliveries that confirmed messages still owe.
+func (l *Ledger) open(layout Layout) {
+	l.layout, l.accounts = layout, make([]account, len(layout.Queues))
+	for i := range l.accounts {
+		l.accounts[i].streams = make([]stream, layout.Subscriptions)
+	}
+}
+
+func (l *Ledger) sharded() bool { return len(l.layout.Shards) > 0 }
+
+// Backlog is the number of deliveries that confirmed messages still owe. In a shard it is those that
+// its own call for less those that it has had from anyone: it may be negative, and the shards' add up.
 func (l *Ledger) Backlog() int64 { return l.backlog.Load() }
 
 func (l *Ledger) wants(subscription int, seq uint64) bool {
@@ -82,6 +97,7 @@ func (l *Ledger) Send(producer, n int) {
 	defer a.mu.Unlock()
 	first := uint64(a.counts.Sent)
 	a.counts.Sent += int64(n)
+	a.sentBy(l.layout.Sender)
 	if len(l.layout.Routes) == 0 {
 		return
 	}
@@ -119,6 +135,13 @@ func (l *Ledger) Settle(producer int, first uint64, n int, outcome Outcome, at t
 		a.counts.Confirmed += int64(n)
 		a.confirmed.addRange(first, end)
 		owed := 0
+		if l.sharded() {
+			for seq := first; seq < end; seq++ {
+				owed += l.layout.Copies(seq)
+			}
+			l.backlog.Add(int64(owed))
+			return
+		}
 		for i := range a.streams {
 			// A delivery can overtake its confirm.
 			owed += n - a.streams[i].settled.countRange(first, end)
@@ -146,6 +169,8 @@ type Arrival struct {
 	Replayed bool
 	// Disturbed excuses the message from order.
 	Disturbed bool
+	// Remote says that another shard sent it.
+	Remote bool
 	// First is set by Deliver on the first delivery to a subscription that the message is meant for.
 	First bool
 }
@@ -170,6 +195,7 @@ func (l *Ledger) deliverFromOne(queue, subscription int, arrivals []Arrival) {
 	defer a.mu.Unlock()
 	for i := range arrivals {
 		m := &arrivals[i]
+		a.sentBy(m.Sender)
 		switch m.First = false; {
 		case l.layout.Queues[producer] != queue || !l.wants(subscription, m.Seq):
 			a.counts.Misrouted++
@@ -177,7 +203,7 @@ func (l *Ledger) deliverFromOne(queue, subscription int, arrivals []Arrival) {
 			m.First = true
 			a.counts.Delivered++
 			a.counts.DeliveredBytes += int64(m.Bytes)
-			if a.confirmed.has(m.Seq) {
+			if l.sharded() || a.confirmed.has(m.Seq) {
 				paid++
 			}
 			if l.layout.JudgeOrder && !m.Replayed && !m.Disturbed && s.order.late(m.Lane, m.Seq) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mqbench/backends"
+	"mqbench/internal/engine"
 	"mqbench/internal/faults"
 	"mqbench/results"
 	"mqbench/workloads"
@@ -20,7 +21,10 @@ type Plan struct {
 	Suite   workloads.Suite
 	Targets []*Target
 	LeftOut []results.LeftOut
-	rules   []results.Rule
+	// Shard is nil for a whole run.
+	Shard *results.Shard
+	host  *Host
+	rules []results.Rule
 }
 
 // Step is one trial to be run.
@@ -29,6 +33,8 @@ type Step struct {
 	Workload workloads.Workload
 	// Repeat counts from 1.
 	Repeat int
+	// Start is set in a sharded run.
+	Start time.Time
 }
 
 // Plan checks everything that can be checked before a broker starts. Its error is bad input.
@@ -38,7 +44,7 @@ func (h *Host) Plan(suite workloads.Suite, selection Selection) (*Plan, error) {
 		return nil, err
 	}
 	h.containerise = slices.ContainsFunc(candidates, candidate.needsImage)
-	p := &Plan{Suite: suite}
+	p := &Plan{Suite: suite, host: h}
 	p.Suite.Targets = nil
 	for _, c := range candidates {
 		target, err := h.NewTarget(c.backend, c.Target)
@@ -55,6 +61,11 @@ func (h *Host) Plan(suite workloads.Suite, selection Selection) (*Plan, error) {
 	}
 	if err := nameTargets(p.Targets); err != nil {
 		return nil, err
+	}
+	if selection.Existing != "" {
+		if err := p.useExisting(selection.Existing); err != nil {
+			return nil, fmt.Errorf("--use-existing: %w", err)
+		}
 	}
 	for _, threshold := range suite.Thresholds {
 		if err := p.addRule(h, threshold); err != nil {
@@ -95,9 +106,12 @@ func (p *Plan) Steps() []Step {
 	for round := range p.Suite.Trials {
 		for i := range p.Targets {
 			for _, w := range ordered {
-				steps = append(steps, Step{p.Targets[(i+round)%len(p.Targets)], w, round + 1})
+				steps = append(steps, Step{Target: p.Targets[(i+round)%len(p.Targets)], Workload: w, Repeat: round + 1})
 			}
 		}
+	}
+	if p.Shard != nil {
+		p.host.schedule(steps, p.Shard.StartAt)
 	}
 	return steps
 }
@@ -131,7 +145,9 @@ func (h *Host) Lengths(steps []Step) []time.Duration {
 		if _, err := h.Fit(step.Target, step.Workload); err != nil {
 			continue
 		}
-		lengths[i] = step.Workload.Length() + time.Second
+		if lengths[i] = step.Workload.Length() + time.Second; !step.Start.IsZero() {
+			lengths[i] = engine.Slot(step.Workload)
+		}
 		if len(step.Workload.Faults) > 0 {
 			lengths[i] += 4 * time.Second
 		}

@@ -59,7 +59,7 @@ func TestTargetsAreChosenAndNamed(t *testing.T) {
 func TestErrorsInASuiteAreLocated(t *testing.T) {
 	for source, want := range map[string]string{
 		"targets:\n  - backend: kafak":                                 `suite.yaml:2: no backend is called "kafak"; the nearest is kafka`,
-		"targets:\n  - {backend: kafka, options: {compression2: lz4}}":   `suite.yaml:2: kafka: no option is called "compression2"`,
+		"targets:\n  - {backend: kafka, options: {compression2: lz4}}": `suite.yaml:2: kafka: no option is called "compression2"`,
 		"trials: 1\nthresholds:\n  - p98.x<1ms":                        "suite.yaml:3: ",
 		"thresholds:\n  - {rule: p99<1ms, targets: [natz]}\ntrials: 1": `suite.yaml:2: no target is called "natz"; the nearest is "nats"`,
 	} {

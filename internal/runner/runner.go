@@ -56,6 +56,9 @@ func (r *Runner) Suite(ctx context.Context, plan *Plan) error {
 		}
 	}
 	r.Run.Interrupted = ctx.Err() != nil
+	if plan.Shard != nil {
+		return nil // The merge judges them.
+	}
 	for i, threshold := range plan.Suite.Thresholds {
 		r.Run.Thresholds = append(r.Run.Thresholds, r.Run.Judge(plan.rules[i], threshold.Targets, threshold.Workloads)...)
 	}
@@ -107,7 +110,12 @@ func (r *Runner) attempt(ctx context.Context, step Step) (trial results.Trial, r
 		tidy()
 		d.rest(ctx)
 		debug.FreeOSMemory() // Each trial reports its own peak.
-		trial, releaseLast = d.run(ctx, w, r.Run.Seed+uint64(step.Repeat-1), r.Observer.Progress)
+		plan := d.plan(w, r.Run.Seed+uint64(step.Repeat-1), r.Observer.Progress)
+		if r.Run.Shard != nil {
+			trial, releaseLast = r.runShare(ctx, d, plan, step.Start)
+		} else {
+			trial, releaseLast = d.run(ctx, plan)
+		}
 		return trial
 	}
 	if step.Workload.Rate.Search {
@@ -130,7 +138,7 @@ func (r *Runner) attempt(ctx context.Context, step Step) (trial results.Trial, r
 	if unfit && trial.Status != results.Interrupted {
 		trial.Logs = d.logs()
 	}
-	if step.Target.Launcher == External && trial.Status == results.Failed && trial.Broker.Version == "" {
+	if step.Target.Launcher == External && trial.Status == results.Failed && (trial.Broker.Version == "" || step.Target.existing != "") {
 		r.dead[step.Target] = trial.Reason
 	}
 	return trial, func() {
@@ -197,21 +205,25 @@ func (r *Runner) StopBroker() {
 	r.running, r.cold = nil, false
 }
 
-func (d *Deployment) run(ctx context.Context, w workloads.Workload, seed uint64, progress func(engine.Progress)) (results.Trial, func() error) {
+func (d *Deployment) plan(w workloads.Workload, seed uint64, progress func(engine.Progress)) engine.Plan {
 	t := d.target
 	plan := engine.Plan{
 		Broker: d.Broker, Target: t.Target, Capabilities: t.Capabilities, Workload: w, Name: d.NewName(), Seed: seed,
-		AnyLevel: t.asked.Durability == "", Injector: d.stage(), Progress: progress,
+		AnyLevel: t.asked.Durability == "", Existing: t.existing, Injector: d.stage(), Progress: progress,
 	}
 	if d.Cluster != nil {
 		plan.Usage = d.Cluster.Usage
 	}
-	if t.Launcher != External {
+	return plan
+}
+
+func (d *Deployment) run(ctx context.Context, plan engine.Plan) (results.Trial, func() error) {
+	if t := d.target; t.Launcher != External {
 		dirs := []string{d.host.space.Dir}
 		if t.Launcher == Container {
 			dirs = append(dirs, d.host.engine.DataDirs()...)
 		}
-		if !slices.ContainsFunc(w.Faults, func(f workloads.Fault) bool { return f.Kind == workloads.DiskFull }) {
+		if !slices.ContainsFunc(plan.Workload.Faults, func(f workloads.Fault) bool { return f.Kind == workloads.DiskFull }) {
 			for _, disk := range d.disks {
 				dirs = append(dirs, disk.DataDir())
 			}

@@ -20,6 +20,8 @@ type Selection struct {
 	Nodes                int
 	// Options holds KEY=VALUE, for every target that has the option, or BACKEND.KEY=VALUE.
 	Options []string
+	// Existing names a queue of the user's that every trial is to use.
+	Existing string
 }
 
 // External reports whether a URL is among the chosen backends.

@@ -59,6 +59,8 @@ type Target struct {
 	// asked is the target as the user gave it.
 	asked  workloads.Target
 	launch backends.Options
+	// existing names the user's own queue, if trials are to use one.
+	existing string
 }
 
 // options lists all that the backend takes when its broker is external, or started by mqbench.

@@ -43,10 +43,10 @@ func (d *Deployment) warm(ctx context.Context, progress func(engine.Progress)) (
 			if w, err = w.Complete(); err != nil {
 				return false, err
 			}
-			trial, release := d.run(ctx, w, 1, func(p engine.Progress) {
+			trial, release := d.run(ctx, d.plan(w, 1, func(p engine.Progress) {
 				p.Phase = "warming the JVM"
 				progress(p)
-			})
+			}))
 			_ = release() // What stays goes with the broker.
 			if trial.Status != results.OK {
 				return false, errors.Join(context.Cause(ctx), fmt.Errorf("warming the broker: %s", trial.Reason))
