@@ -45,7 +45,7 @@ func shardAndWhole(t *testing.T, backend backends.Backend, url string) (dir stri
 func TestFourShardsAgreeWithOneProcess(t *testing.T) {
 	t.Parallel()
 	for url, backend := range map[string]backends.Backend{
-		"kafka://%[3]s": kafka.Backend, "amqp://%s:%s@%s": rabbitmq.Backend, "postgres://%s:%s@%s/postgres": postgres.Backend,
+		"kafka://%s:%s@%s": kafka.Backend, "amqp://%s:%s@%s": rabbitmq.Backend, "postgres://%s:%s@%s/postgres": postgres.Backend,
 	} {
 		t.Run(backend.Name, func(t *testing.T) {
 			t.Parallel()
