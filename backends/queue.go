@@ -1,6 +1,7 @@
 package backends
 
 import (
+	"cmp"
 	"strings"
 	"time"
 )
@@ -61,6 +62,9 @@ func (s Subscription) Matches(route string) bool {
 	}
 	return true
 }
+
+// Place is the name of the queue, topic or stream that clients use.
+func (q Queue) Place() string { return cmp.Or(q.Existing, q.Name) }
 
 // Routed reports whether the queue's subscriptions have bindings.
 func (q Queue) Routed() bool { return q.Subscriptions[0].Binding != "" }

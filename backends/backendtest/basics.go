@@ -24,6 +24,7 @@ var basics = []check{
 	{name: "only unacknowledged messages return", run: unacknowledgedReturn},
 	{name: "create is idempotent", run: createIsIdempotent},
 	{name: "remove is exact", run: removeIsExact},
+	{name: "an existing queue is unharmed", run: existingQueue},
 }
 
 func capabilitiesAreComplete(t *testing.T, s Subject) {

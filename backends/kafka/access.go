@@ -1,10 +1,8 @@
 package kafka
 
 import (
+	"crypto/tls"
 	"errors"
-	"net"
-	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/sasl"
@@ -12,19 +10,16 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"mqbench/backends"
+	"mqbench/backends/internal/link"
 )
 
-const (
-	plainScheme = "kafka"
-	tlsScheme   = "kafka+ssl"
-	defaultPort = "9092"
-)
+var syntax = link.Syntax{Plain: "kafka", Secure: "kafka+ssl", PlainPort: "9092", SecurePort: "9092", Parameters: []string{"sasl"}}
 
 // access is how to reach a cluster and log in.
 type access struct {
 	seeds []string
-	tls   bool
-	// login is nil for a broker without SASL.
+	// tls is nil for plain TCP, and login for a broker without SASL.
+	tls   *tls.Config
 	login sasl.Mechanism
 }
 
@@ -32,61 +27,33 @@ func ownAccess(e backends.Endpoint) access {
 	return access{seeds: e.Addresses, login: plain.Auth{User: backends.User, Pass: e.Password}.AsMechanism()}
 }
 
-// errURL quotes nothing, because any part of a mistyped URL may be its password.
-var errURL = errors.New("a Kafka URL is kafka[+ssl]://[USER:PASSWORD@]HOST[:PORT][,HOST[:PORT]...]" +
-	"[?sasl=plain|scram-sha-256|scram-sha-512], with USER and PASSWORD percent-encoded")
-
-// parseURL splits the text itself, since net/url takes no list of hosts.
 func parseURL(text string) (access, error) {
-	scheme, rest, _ := strings.Cut(text, "://")
-	if scheme != plainScheme && scheme != tlsScheme {
-		return access{}, errURL
+	u, err := syntax.Parse(text)
+	if err != nil {
+		return access{}, err
 	}
-	at := strings.LastIndex(rest, "@")
-	hosts, query, _ := strings.Cut(rest[at+1:], "?")
-	a := access{tls: scheme == tlsScheme}
-	for host := range strings.SplitSeq(strings.TrimSuffix(hosts, "/"), ",") {
-		seed, ok := parseHost(host)
-		if !ok {
-			return access{}, errURL
-		}
-		a.seeds = append(a.seeds, seed)
+	if u.Path != "" {
+		return access{}, errors.New("kafka: the URL has no path; an existing topic is named by --use-existing")
 	}
-	if at < 0 && query == "" {
-		return a, nil
+	a := access{seeds: u.Addresses, tls: u.TLS}
+	if u.User != nil || len(u.Parameters) > 0 {
+		password, _ := u.User.Password()
+		a.login, err = saslLogin(u.Parameters["sasl"], u.User.Username(), password)
 	}
-	var err error
-	a.login, err = parseLogin(rest[:max(at, 0)], query)
 	return a, err
 }
 
-func parseHost(host string) (string, bool) {
-	parsed, err := url.Parse("//" + host)
-	if err != nil || parsed.Hostname() == "" || parsed.Host != host {
-		return "", false
+func saslLogin(mechanism, user, password string) (sasl.Mechanism, error) {
+	if user == "" || password == "" {
+		return nil, errors.New("kafka: a SASL login needs USER:PASSWORD@ in the URL")
 	}
-	port := parsed.Port()
-	if port == "" {
-		port = defaultPort
-	}
-	_, err = strconv.ParseUint(port, 10, 16)
-	return net.JoinHostPort(parsed.Hostname(), port), err == nil
-}
-
-func parseLogin(account, query string) (sasl.Mechanism, error) {
-	user, password, _ := strings.Cut(account, ":")
-	user, userErr := url.PathUnescape(user)
-	password, passwordErr := url.PathUnescape(password)
-	if userErr != nil || passwordErr != nil || user == "" || password == "" {
-		return nil, errURL
-	}
-	switch strings.ToLower(query) {
-	case "", "sasl=plain":
+	switch strings.ToLower(mechanism) {
+	case "", "plain":
 		return plain.Auth{User: user, Pass: password}.AsMechanism(), nil
-	case "sasl=scram-sha-256":
+	case "scram-sha-256":
 		return scram.Auth{User: user, Pass: password}.AsSha256Mechanism(), nil
-	case "sasl=scram-sha-512":
+	case "scram-sha-512":
 		return scram.Auth{User: user, Pass: password}.AsSha512Mechanism(), nil
 	}
-	return nil, errURL
+	return nil, errors.New("kafka: the URL's sasl must be plain, scram-sha-256 or scram-sha-512")
 }

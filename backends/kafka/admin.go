@@ -21,6 +21,9 @@ const adminTimeout = 15 * time.Second
 
 // Create makes the topic. Groups need no making: one without offsets starts at the oldest message.
 func (b *broker) Create(ctx context.Context, q backends.Queue) error {
+	if q.Existing != "" {
+		return b.startAtEnd(ctx, q)
+	}
 	view, err := b.survey(ctx, q.Name, adminTimeout)
 	if err != nil {
 		return err
@@ -79,7 +82,10 @@ func (b *broker) topic(q backends.Queue) createtopics.RequestTopic {
 
 // Remove deletes the topic even if a group cannot be, since the topic is what takes space.
 func (b *broker) Remove(ctx context.Context, q backends.Queue) error {
-	return errors.Join(b.deleteTopic(ctx, q.Name), b.Rewind(ctx, q))
+	if q.Existing != "" {
+		return b.leaveExisting(ctx, q)
+	}
+	return errors.Join(b.deleteTopic(ctx, q.Name), b.deleteGroups(ctx, q))
 }
 
 func (b *broker) deleteTopic(ctx context.Context, name string) error {
@@ -109,10 +115,17 @@ func (b *broker) deleteTopic(ctx context.Context, name string) error {
 
 // Rewind deletes the groups, and their offsets with them.
 func (b *broker) Rewind(ctx context.Context, q backends.Queue) error {
+	if q.Existing != "" {
+		return backends.Unsupported("an existing topic's oldest messages are not mqbench's")
+	}
+	return b.deleteGroups(ctx, q)
+}
+
+func (b *broker) deleteGroups(ctx context.Context, q backends.Queue) error {
 	for subscription := range q.Subscriptions {
 		group := groupName(q, subscription)
 		b.takeDeparted(group)
-		if err := onceSettled(ctx, adminTimeout, func() error { return b.deleteGroup(ctx, q.Name, group) }); err != nil {
+		if err := onceSettled(ctx, adminTimeout, func() error { return b.deleteGroup(ctx, q.Place(), group) }); err != nil {
 			return fmt.Errorf("delete group %s: %w", group, err)
 		}
 	}

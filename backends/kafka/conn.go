@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"crypto/tls"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -20,6 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl"
 
 	"mqbench/backends"
+	"mqbench/backends/internal/link"
 )
 
 const (
@@ -53,14 +53,11 @@ type conn struct {
 
 // dial connects and logs in. The timeout bounds that, and each later request.
 func (a access) dial(ctx context.Context, address string, timeout time.Duration) (*conn, error) {
-	dialer := &net.Dialer{Timeout: timeout}
-	dial := dialer.DialContext
-	if a.tls {
-		dial = (&tls.Dialer{NetDialer: dialer}).DialContext
-	}
-	socket, err := dial(ctx, "tcp", address)
+	opening, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	socket, err := link.Connect(opening, address, a.tls)
 	if err != nil {
-		return nil, err
+		return nil, link.ExplainTLS(err)
 	}
 	c := &conn{socket: socket, in: bufio.NewReader(socket), timeout: timeout}
 	if a.login != nil {
@@ -97,14 +94,7 @@ func (c *conn) logIn(ctx context.Context, login sasl.Mechanism, address string) 
 	return err
 }
 
-// close drops the socket at once, where closing TLS would first try to write.
-func (c *conn) close() {
-	socket := c.socket
-	if secured, ok := socket.(*tls.Conn); ok {
-		socket = secured.NetConn()
-	}
-	_ = socket.Close()
-}
+func (c *conn) close() { link.Drop(c.socket) }
 
 func (c *conn) write(request protocol.Message) error {
 	if err := c.socket.SetWriteDeadline(time.Now().Add(c.timeout)); err != nil {

@@ -46,7 +46,7 @@ type consumer struct {
 }
 
 func (b *broker) Consumer(ctx context.Context, q backends.Queue, subscription int, tuning backends.Tuning) (backends.Consumer, error) {
-	coordinator, err := b.findGroup(ctx, q.Name, groupName(q, subscription), tuning.Timeout)
+	coordinator, err := b.findGroup(ctx, q.Place(), groupName(q, subscription), tuning.Timeout)
 	if err != nil {
 		return nil, err
 	}

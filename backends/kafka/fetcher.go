@@ -108,7 +108,7 @@ func (f *fetcher) restartLost(ctx context.Context) (err error) {
 			continue
 		}
 		if oldest == nil {
-			if oldest, err = f.oldestOffsets(ctx); err != nil {
+			if oldest, err = f.offsets(ctx, kafkago.FirstOffset); err != nil {
 				return err
 			}
 		}

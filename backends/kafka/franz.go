@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"strconv"
 	"sync"
@@ -51,8 +50,8 @@ func (a access) newFranzClient(timeout time.Duration, options ...kgo.Opt) (*kgo.
 		kgo.MetadataMinAge(franzBackoff), kgo.MetadataMaxAge(max(timeout/2, time.Second)),
 		kgo.RetryBackoffFn(func(int) time.Duration { return franzBackoff }),
 	)
-	if a.tls {
-		options = append(options, kgo.DialTLSConfig(&tls.Config{}))
+	if a.tls != nil {
+		options = append(options, kgo.DialTLSConfig(a.tls))
 	}
 	if a.login != nil {
 		options = append(options, kgo.SASL(a.login))
@@ -80,7 +79,7 @@ type franzRecord struct {
 }
 
 func (b *broker) franzProducer(q backends.Queue, tuning backends.Tuning, sink backends.Sink) (backends.Producer, error) {
-	p := &franzProducer{topic: q.Name, sink: sink, maxBytes: b.target.Options.Int(optionMaxBytes)}
+	p := &franzProducer{topic: q.Place(), sink: sink, maxBytes: b.target.Options.Int(optionMaxBytes)}
 	p.records.New = func() any { return &franzRecord{Context: context.Background()} }
 	options := []kgo.Opt{
 		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0), kgo.MaxBufferedRecords(2 * tuning.Window),

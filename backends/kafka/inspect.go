@@ -31,7 +31,7 @@ var (
 
 func (b *broker) Inspect(ctx context.Context, q backends.Queue) (backends.Info, error) {
 	info := backends.Info{Broker: map[string]string{}, Client: b.clientSettings()}
-	leaders, err := b.dialLeaders(ctx, q.Name, []int32{0}, adminTimeout)
+	leaders, err := b.dialLeaders(ctx, q.Place(), []int32{0}, adminTimeout)
 	if err != nil {
 		return info, err
 	}
@@ -41,7 +41,7 @@ func (b *broker) Inspect(ctx context.Context, q backends.Queue) (backends.Info, 
 	const topicResource, nodeResource = 2, 4
 	answer, err := call[*describeconfigs.Response](ctx, node.conn, &describeconfigs.Request{
 		Resources: []describeconfigs.RequestResource{
-			{ResourceType: topicResource, ResourceName: q.Name, ConfigNames: topicSettings},
+			{ResourceType: topicResource, ResourceName: q.Place(), ConfigNames: topicSettings},
 			{ResourceType: nodeResource, ResourceName: strconv.Itoa(int(node.node)), ConfigNames: nodeSettings},
 		},
 	})
@@ -76,6 +76,7 @@ func (b *broker) clientSettings() map[string]string {
 		"compression.type":                      b.target.Options[optionCompression],
 		"max.in.flight.requests.per.connection": b.target.Options[optionInFlight],
 		"max.request.size":                      strconv.Itoa(b.requestBytes()),
+		"tls":                                   strconv.FormatBool(b.tls != nil),
 		"linger.ms":                             "0",
 		"retries":                               "0",
 		"enable.idempotence":                    "false",

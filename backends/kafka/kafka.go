@@ -31,7 +31,7 @@ const (
 var Backend = backends.Backend{
 	Name:    "kafka",
 	Summary: "Apache Kafka: partitioned logs read by consumer groups",
-	Schemes: []string{plainScheme, tlsScheme},
+	Schemes: syntax.Schemes(),
 	Options: []backends.Option{
 		{
 			Name: optionClient, Default: defaultClient, Values: []string{defaultClient, franzClient},
@@ -69,6 +69,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 		Order:           backends.OrderPartition,
 		Partitioned:     true,
 		MaxMessageBytes: t.Options.Int(optionMaxBytes) - batchHeaderBytes - recordOverhead,
+		Existing:        backends.By("a consumer group of mqbench's own, which starts at the end of the topic"),
 		OtherProtocols:  backends.Lacking("a broker speaks only Kafka's own protocol; any other takes a proxy or Kafka Connect"),
 		Features: map[backends.Feature]backends.Support{
 			backends.FanOut:         backends.By("a consumer group for each subscription"),

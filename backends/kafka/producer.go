@@ -66,7 +66,7 @@ func (b *broker) Producer(ctx context.Context, q backends.Queue, tuning backends
 	if err := encoder.codec.UnmarshalText([]byte(b.target.Options[optionCompression])); err != nil {
 		return nil, err
 	}
-	leaders, err := b.dialLeaders(ctx, q.Name, allPartitions(q), tuning.Timeout)
+	leaders, err := b.dialLeaders(ctx, q.Place(), allPartitions(q), tuning.Timeout)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ func TestParseURL(t *testing.T) {
 	must(t, err)
 	_, login, err := a.login.Authenticate(t.Context(), "")
 	must(t, err)
-	if !a.tls || !slices.Equal(a.seeds, []string{"one:9092", "two:1", "[::1]:2"}) || string(login) != "\x00a@b\x00p/?+@:x" {
+	if a.tls == nil || !slices.Equal(a.seeds, []string{"one:9092", "two:1", "[::1]:2"}) || string(login) != "\x00a@b\x00p/?+@:x" {
 		t.Errorf("got %v, %v and %q", a.tls, a.seeds, login)
 	}
 	for _, bad := range []string{

@@ -15,6 +15,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/metadata"
 
 	"mqbench/backends"
+	"mqbench/backends/internal/link"
 )
 
 // stragglerWait is how long the other seeds get once one has answered.
@@ -55,7 +56,7 @@ func (a access) survey(ctx context.Context, topic string, timeout time.Duration)
 		switch r := <-replies; {
 		case r.err != nil:
 			if !errors.Is(failure, backends.ErrDenied) {
-				failure = r.err
+				failure = link.ExplainTLS(r.err)
 			}
 		case newest == nil:
 			newest = r.view
@@ -67,8 +68,8 @@ func (a access) survey(ctx context.Context, topic string, timeout time.Duration)
 	if newest != nil {
 		return newest, nil
 	}
-	if errors.Is(failure, io.EOF) || errors.Is(failure, syscall.ECONNRESET) {
-		failure = fmt.Errorf("%w (Kafka hangs up on a client that lacks the TLS or the login that it requires)", failure)
+	if errors.Is(failure, io.EOF) || errors.Is(failure, syscall.ECONNRESET) || errors.Is(failure, syscall.EPIPE) {
+		failure = fmt.Errorf("%w (Kafka hangs up on a client that lacks the TLS, the client certificate or the login that it requires)", failure)
 	}
 	return nil, failure
 }
@@ -137,7 +138,7 @@ func (a access) dialLeaders(ctx context.Context, topic string, partitions []int3
 				closeLeaders(leaders[:i])
 				return err
 			}
-			if _, err = l.oldestOffsets(ctx); err != nil {
+			if _, err = l.offsets(ctx, kafkago.FirstOffset); err != nil {
 				closeLeaders(leaders[:i+1])
 				return err
 			}
@@ -170,11 +171,12 @@ func closeLeaders(leaders []*leader) {
 	}
 }
 
-func (l *leader) oldestOffsets(ctx context.Context) (map[int32]int64, error) {
+// offsets gives one end of each partition: kafkago.FirstOffset or kafkago.LastOffset.
+func (l *leader) offsets(ctx context.Context, end int64) (map[int32]int64, error) {
 	topic := listoffsets.RequestTopic{Topic: l.topic}
 	for _, partition := range l.partitions {
 		topic.Partitions = append(topic.Partitions, listoffsets.RequestPartition{
-			Partition: partition, CurrentLeaderEpoch: noEpoch, Timestamp: kafkago.FirstOffset,
+			Partition: partition, CurrentLeaderEpoch: noEpoch, Timestamp: end,
 		})
 	}
 	answer, err := call[*listoffsets.Response](ctx, l.conn, &listoffsets.Request{ReplicaID: -1, Topics: []listoffsets.RequestTopic{topic}})
@@ -203,7 +205,7 @@ func allPartitions(q backends.Queue) []int32 {
 
 // Leader relies on the recipe, in which a node's ID is its index.
 func (b *broker) Leader(ctx context.Context, q backends.Queue) (int, error) {
-	view, err := b.survey(ctx, q.Name, adminTimeout)
+	view, err := b.survey(ctx, q.Place(), adminTimeout)
 	if err != nil {
 		return 0, err
 	}

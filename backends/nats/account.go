@@ -2,7 +2,7 @@ package nats
 
 import (
 	"errors"
-	"net/url"
+	"fmt"
 
 	"github.com/nats-io/nats.go"
 
@@ -10,50 +10,35 @@ import (
 	"mqbench/backends/internal/link"
 )
 
+var syntax = link.Syntax{Plain: "nats", Secure: "tls", PlainPort: "4222", SecurePort: "4222", Parameters: []string{"creds"}}
+
 // locate returns the options that get a client in, and the nodes' addresses.
 func locate(t backends.Target, endpoint backends.Endpoint) ([]nats.Option, []string, error) {
 	if t.URL == "" {
 		return []nats.Option{nats.UserInfo(backends.User, endpoint.Password)}, endpoint.Addresses, nil
 	}
-	u, err := link.ParseURL(t.URL, map[string]string{"nats": "4222", "tls": "4222"})
+	u, err := syntax.Parse(t.URL)
 	if err != nil {
 		return nil, nil, err
 	}
 	if u.Path != "" {
-		return nil, nil, errors.New("a NATS URL has no path")
+		return nil, nil, errors.New("nats: the URL has no path; an existing stream is named by --use-existing")
 	}
-	login, err := fileOptions(u.Query)
-	if u.Scheme == "tls" {
-		login = append(login, nats.Secure())
+	var login []nats.Option
+	if file, given := u.Parameters["creds"]; given {
+		// The library reads the file as it applies the option, so a bad one shows here and not on every dial.
+		if err := nats.UserCredentials(file)(new(nats.Options)); err != nil {
+			return nil, nil, fmt.Errorf("nats: creds: %w", err)
+		}
+		login = append(login, nats.UserCredentials(file))
+	}
+	if u.TLS != nil {
+		login = append(login, nats.Secure(u.TLS))
 	}
 	if password, ok := u.User.Password(); ok {
 		login = append(login, nats.UserInfo(u.User.Username(), password))
 	} else if u.User != nil {
 		login = append(login, nats.Token(u.User.Username()))
 	}
-	return login, u.Addresses, err
-}
-
-// fileOptions reads the URL's parameters, which are named as the flags of the nats command are.
-func fileOptions(query url.Values) ([]nats.Option, error) {
-	var options []nats.Option
-	for name := range query {
-		switch name {
-		case "creds":
-			options = append(options, nats.UserCredentials(query.Get(name)))
-		case "tlsca":
-			options = append(options, nats.RootCAs(query.Get(name)))
-		case "tlscert", "tlskey":
-			options = append(options, nats.ClientCert(query.Get("tlscert"), query.Get("tlskey")))
-		default:
-			return nil, errors.New("a NATS URL takes only the parameters creds, tlsca, tlscert and tlskey")
-		}
-	}
-	// The library reads the files as it applies the options, so a bad one shows here and not on every dial.
-	for _, option := range options {
-		if err := option(new(nats.Options)); err != nil {
-			return nil, err
-		}
-	}
-	return options, nil
+	return login, u.Addresses, nil
 }

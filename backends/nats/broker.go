@@ -49,8 +49,13 @@ func (b *broker) Create(ctx context.Context, q backends.Queue) error {
 }
 
 func (b *broker) Remove(ctx context.Context, q backends.Queue) error {
-	err := b.administer(ctx, q, b.login, func(ctx context.Context, s *session) error { return s.api.DeleteStream(ctx, q.Name) })
-	if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+	err := b.administer(ctx, q, b.login, func(ctx context.Context, s *session) error {
+		if q.Existing != "" {
+			return s.api.DeleteConsumer(ctx, q.Existing, consumerName(q, 0))
+		}
+		return s.api.DeleteStream(ctx, q.Name)
+	})
+	if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) && !errors.Is(err, jetstream.ErrConsumerNotFound) {
 		return err
 	}
 	b.nodes.Forget(q.Name)

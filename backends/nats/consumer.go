@@ -49,7 +49,7 @@ func (b *broker) Consumer(ctx context.Context, q backends.Queue, subscription in
 	}
 	c := &consumer{
 		session: s, tuning: tuning, silence: time.NewTimer(tuning.Timeout),
-		pullSubject: jetstream.DefaultAPIPrefix + "CONSUMER.MSG.NEXT." + q.Name + "." + consumerName(q, subscription),
+		pullSubject: jetstream.DefaultAPIPrefix + "CONSUMER.MSG.NEXT." + q.Place() + "." + consumerName(q, subscription),
 		prefetch:    max(1, min(tuning.Prefetch, maxPullBytes/max(1, tuning.MessageBytes))),
 	}
 	// A pull that expires sends a notice in place of at least one message, so the prefetch covers those too.

@@ -3,19 +3,17 @@ package nats
 import (
 	"context"
 	"errors"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"mqbench/backends"
 	"mqbench/backends/backendtest"
 	"mqbench/backends/internal/link/linktest"
 )
-
-const oddPassword = "p@ss/w:o,r?d#%"
 
 // startExternal runs a server in this process, and returns its address.
 func startExternal(t *testing.T, options *server.Options) string {
@@ -36,31 +34,69 @@ func startExternal(t *testing.T, options *server.Options) string {
 
 func TestExternalURLs(t *testing.T) {
 	t.Parallel()
-	config, authority := linktest.Certificate(t)
+	ca := linktest.NewAuthority(t)
 	users := func() []*server.User {
 		return []*server.User{
-			{Username: "app", Password: oddPassword},
-			{Username: "reader", Password: oddPassword, Permissions: &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{">"}}}},
+			{Username: "app", Password: linktest.OddPassword},
+			{Username: "reader", Password: linktest.OddPassword, Permissions: &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{">"}}}},
 		}
 	}
 	plain := startExternal(t, &server.Options{Users: users()})
-	secure := startExternal(t, &server.Options{Users: users(), TLSConfig: config, TLSTimeout: 30})
+	secure := startExternal(t, &server.Options{Users: users(), TLSConfig: ca.Server(t), TLSVerify: true, TLSTimeout: 30})
 	token := startExternal(t, &server.Options{Authorization: "w:o"})
-	app := url.UserPassword("app", oddPassword).String()
+	app := linktest.Login("app")
 
-	for name, c := range map[string]struct{ url, want string }{
-		"odd password":    {"nats://" + app + "@" + plain, ""},
-		"second host":     {"nats://" + app + "@" + linktest.Unreachable(t) + "," + plain, ""},
-		"token":           {"nats://w%3Ao@" + token, ""},
-		"verified":        {"tls://" + app + "@" + secure + "?tlsca=" + url.QueryEscape(authority), ""},
-		"unverified":      {"tls://" + app + "@" + secure, "certificate"},
-		"no TLS offered":  {"tls://" + app + "@" + plain, "secure connection not available"},
+	ca.ExpectTLS(t, Backend, backends.Target{URL: "tls://" + app + secure})
+	linktest.ExpectURLs(t, Backend, nil, map[string]linktest.Case{
+		"second host":     {"nats://" + app + linktest.Unreachable(t) + "," + plain},
+		"token":           {"nats://w%3Ao@" + token},
+		"TLS unasked":     {"nats://" + app + secure, "access denied: the broker's certificate is not trusted"},
+		"no TLS offered":  {"tls://" + app + plain, "secure connection not available"},
 		"wrong password":  {"nats://app:w:o@" + plain, "access denied"},
-		"no permission":   {"nats://" + url.UserPassword("reader", oddPassword).String() + "@" + plain, "access denied"},
-		"unreachable":     {"nats://" + app + "@" + linktest.Unreachable(t), "refused"},
+		"no permission":   {"nats://" + linktest.Login("reader") + plain, "access denied"},
+		"unreachable":     {"nats://" + app + linktest.Unreachable(t), "refused"},
 		"wrong parameter": {"nats://" + plain + "?password=w:o", "takes only"},
+	})
+}
+
+func TestExistingStreams(t *testing.T) {
+	t.Parallel()
+	address := startExternal(t, &server.Options{Users: []*server.User{
+		{Username: "app", Password: linktest.OddPassword},
+		{Username: "guest", Password: linktest.OddPassword, Permissions: &server.Permissions{Publish: &server.SubjectPermission{
+			Allow: []string{"$JS.API.STREAM.INFO.*", "$JS.API.CONSUMER.>", "$JS.ACK.>", "*", "orders.>"},
+		}}},
+	}})
+	owner := linktest.External(t, Backend, backends.Target{URL: "nats://" + linktest.Login("app") + address})
+	guest := linktest.External(t, Backend, backends.Target{URL: "nats://" + linktest.Login("guest") + address})
+	linktest.Expect(t, Backend, guest.Target, "access denied")
+	backendtest.Borrow(t, owner, guest)
+
+	for name, c := range map[string]struct {
+		config jetstream.StreamConfig
+		want   string
+	}{
+		"wildcard": {jetstream.StreamConfig{Subjects: []string{"literal", "orders.*.>"}, MaxMsgs: 10, Discard: jetstream.DiscardNew}, ""},
+		"work":     {jetstream.StreamConfig{Retention: jetstream.WorkQueuePolicy}, "deletes what is acknowledged"},
+		"interest": {jetstream.StreamConfig{Retention: jetstream.InterestPolicy}, "deletes what is acknowledged"},
+		"ring":     {jetstream.StreamConfig{MaxMsgs: 10}, "push others out"},
+		"latest":   {jetstream.StreamConfig{MaxMsgsPerSubject: 1}, "push others out"},
 	} {
-		t.Run(name, func(t *testing.T) { linktest.ExpectURL(t, Backend, c.url, c.want, "w:o") })
+		q, b := backendtest.NewQueue(), owner.Broker.(*broker)
+		q.Existing, c.config.Name = name, name
+		if err := b.administer(t.Context(), q, b.login, func(ctx context.Context, s *session) error {
+			_, err := s.api.CreateStream(ctx, c.config)
+			return err
+		}); err != nil {
+			t.Fatal(err)
+		}
+		_, err := guest.Broker.(backends.Adopter).Adopt(t.Context(), q)
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", name, err, c.want)
+		} else if err == nil {
+			guest.Sender(t, guest.Create(t, q)).Send(t, backendtest.Numbered(3))
+			guest.Expect(t, q, 0, backendtest.Numbered(3))
+		}
 	}
 }
 

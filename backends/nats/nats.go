@@ -7,7 +7,7 @@ import "mqbench/backends"
 var Backend = backends.Backend{
 	Name:    "nats",
 	Summary: "NATS JetStream with pull consumers; the server is built in",
-	Schemes: []string{"nats", "tls"},
+	Schemes: syntax.Schemes(),
 	Options: []backends.Option{
 		{
 			Name: "publish", Default: "auto", Values: []string{"auto", "async", "atomic"},
@@ -35,6 +35,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 	}
 	c := backends.Capabilities{
 		Product: "NATS JetStream", Confirm: confirmMeaning(t), Order: backends.OrderPerQueue, Leased: true,
+		Existing:       backends.By("a consumer of mqbench's own, which starts at the end of a stream with limits retention"),
 		OtherProtocols: backends.Untested("the server also speaks MQTT, for which mqbench has no client"),
 		Features: map[backends.Feature]backends.Support{
 			backends.FanOut:         backends.By("a durable consumer for each subscription, with interest retention"),
@@ -55,7 +56,8 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 	if t.URL == "" {
 		c.MaxMessageBytes = maxPayload(t)
 	}
-	return c, nil
+	_, _, err := locate(t, backends.Endpoint{})
+	return c, err
 }
 
 func confirmMeaning(t backends.Target) string {

@@ -23,14 +23,21 @@ type producer struct {
 }
 
 func (b *broker) Producer(ctx context.Context, q backends.Queue, tuning backends.Tuning, sink backends.Sink) (backends.Producer, error) {
+	// A message's subject is its queue's name, unless the stream is an existing one.
+	sent := q
 	s, err := b.open(ctx, q, tuning.Timeout, func(ctx context.Context, s *session) (*jetstream.ClusterInfo, error) {
 		info, err := s.streamInfo(ctx, q)
 		if err != nil {
 			return nil, err
 		}
+		if q.Existing != "" {
+			if sent.Name, err = b.subjectIn(info.Config, q); err != nil {
+				return nil, err
+			}
+		}
 		// An older server ignores the setting, and would store a batch's messages without confirming them.
 		if atomicBatches(b.target, q) && !info.Config.AllowAtomicPublish {
-			return nil, backends.Unsupported("publish=atomic needs NATS 2.12 or later")
+			return nil, backends.Unsupported("publish=atomic needs NATS 2.12 or later, and a stream with allow_atomic")
 		}
 		return info.Cluster, nil
 	})
@@ -38,14 +45,14 @@ func (b *broker) Producer(ctx context.Context, q backends.Queue, tuning backends
 		return nil, err
 	}
 	if atomicBatches(b.target, q) {
-		return newAtomicProducer(s, q, tuning, sink), nil
+		return newAtomicProducer(s, sent, tuning, sink), nil
 	}
 	confirmer, err := startConfirmer(s, tuning, sink)
 	if err != nil {
 		s.close()
 		return nil, err
 	}
-	return &producer{session: s, queue: q, confirmer: confirmer, reply: []byte(confirmer.inbox)}, nil
+	return &producer{session: s, queue: sent, confirmer: confirmer, reply: []byte(confirmer.inbox)}, nil
 }
 
 func (p *producer) Send(ctx context.Context, batch []backends.Message) error {

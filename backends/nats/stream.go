@@ -58,20 +58,29 @@ func consumerConfig(q backends.Queue, subscription int) jetstream.ConsumerConfig
 
 // declare looks before it creates, as only creating needs the cluster's metadata leader.
 func (b *broker) declare(ctx context.Context, s *session, q backends.Queue) error {
+	if q.Existing != "" {
+		return b.startAtEnd(ctx, s, q)
+	}
 	_, err := s.streamInfo(ctx, q)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		_, err = s.api.CreateStream(ctx, b.streamConfig(q))
 	}
 	for i := 0; i < len(q.Subscriptions) && err == nil; i++ {
-		if _, err = s.consumerInfo(ctx, q, i); errors.Is(err, jetstream.ErrConsumerNotFound) {
-			_, err = s.api.CreateConsumer(ctx, q.Name, consumerConfig(q, i))
-		}
+		err = s.declareConsumer(ctx, q, i, consumerConfig(q, i))
+	}
+	return err
+}
+
+func (s *session) declareConsumer(ctx context.Context, q backends.Queue, subscription int, config jetstream.ConsumerConfig) error {
+	_, err := s.consumerInfo(ctx, q, subscription)
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+		_, err = s.api.CreateConsumer(ctx, q.Place(), config)
 	}
 	return err
 }
 
 func (s *session) streamInfo(ctx context.Context, q backends.Queue) (*jetstream.StreamInfo, error) {
-	stream, err := lookUp(ctx, func(ctx context.Context) (jetstream.Stream, error) { return s.api.Stream(ctx, q.Name) })
+	stream, err := lookUp(ctx, func(ctx context.Context) (jetstream.Stream, error) { return s.api.Stream(ctx, q.Place()) })
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +89,7 @@ func (s *session) streamInfo(ctx context.Context, q backends.Queue) (*jetstream.
 
 func (s *session) consumerInfo(ctx context.Context, q backends.Queue, subscription int) (*jetstream.ConsumerInfo, error) {
 	consumer, err := lookUp(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
-		return s.api.Consumer(ctx, q.Name, consumerName(q, subscription))
+		return s.api.Consumer(ctx, q.Place(), consumerName(q, subscription))
 	})
 	if err != nil {
 		return nil, err

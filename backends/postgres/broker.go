@@ -17,8 +17,8 @@ import (
 type broker struct {
 	design   design
 	endpoint backends.Endpoint
-	// config changes when a standby is promoted.
-	config atomic.Pointer[pgx.ConnConfig]
+	// server changes when a standby is promoted.
+	server atomic.Pointer[server]
 	admin  *keptConn
 
 	// longTransaction, if asked for, is open while any of the queues in created exists.
@@ -42,15 +42,15 @@ func connect(_ context.Context, t backends.Target, endpoint backends.Endpoint) (
 }
 
 func (b *broker) aim(url string) error {
-	config, err := parseURL(url)
+	parsed, err := parseURL(url)
 	if err == nil {
-		b.config.Store(config)
+		b.server.Store(parsed)
 	}
 	return err
 }
 
 func (b *broker) dial(ctx context.Context, settings map[string]string) (*pgx.Conn, error) {
-	return dial(ctx, b.config.Load(), settings)
+	return b.server.Load().dial(ctx, settings)
 }
 
 func (b *broker) beginLongTransaction(ctx context.Context) (*pgx.Conn, error) {

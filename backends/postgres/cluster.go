@@ -109,7 +109,7 @@ func (c *cluster) Promote(ctx context.Context, lost int) error {
 }
 
 func (c *cluster) dialNode(ctx context.Context, node int) (*pgx.Conn, error) {
-	config, err := parseURL(ownURL(c.endpoint.Password, c.endpoint.Addresses[node]))
+	config, _, err := parseConfig(ownURL(c.endpoint.Password, c.endpoint.Addresses[node]))
 	if err != nil {
 		return nil, err
 	}

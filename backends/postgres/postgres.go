@@ -48,6 +48,8 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 		Product: "PostgreSQL", Order: backends.OrderPerQueue, Leased: true,
 		MaxMessageBytes: maxBodyBytes, Features: tablequeue.Features(),
 		OtherProtocols: backends.Lacking("the server speaks no messaging protocol; any SQL client can use the table"),
+		Existing: backends.Lacking("PostgreSQL cannot tell who polls a table, and a claim writes to the rows that it takes; " +
+			"give the account a schema of its own, and name it as search_path=SCHEMA in the URL"),
 		Confirm: map[backends.Durability]string{
 			backends.None:    "The insert has committed to an unlogged table, which a crash empties.",
 			backends.Written: "The insert has committed, and its log record is written but not synced (fsync=off), so a power cut may corrupt the database.",
@@ -64,6 +66,8 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 	}
 	if t.URL == "" {
 		caps.MaxClients = maxClients
+	} else if _, err := parseURL(t.URL); err != nil {
+		return caps, err
 	}
 	if !designOf(t).tuned {
 		for feature := range caps.Features {

@@ -15,6 +15,7 @@ import (
 
 	"mqbench/backends"
 	"mqbench/backends/backendtest"
+	"mqbench/backends/internal/link/linktest"
 	"mqbench/internal/brokertest"
 )
 
@@ -111,6 +112,9 @@ func externalServer(t *testing.T, s backendtest.Subject) {
 	if err := as(password, closed.Addr().String()).Create(t.Context(), q); err == nil || errors.Is(err, backends.ErrDenied) {
 		t.Errorf("closed port: %v", err)
 	}
+	linktest.Expect(t, Backend, backends.Target{
+		URL: "postgres://app@" + s.Endpoint.Addresses[0] + "/postgres?" + linktest.NewAuthority(t).Trust(),
+	}, "server refused TLS")
 	s.Broker = as(password, closed.Addr().String(), s.Endpoint.Addresses[0])
 	s.Sender(t, s.Create(t, q)).Send(t, sent)
 	s.Expect(t, q, 0, sent)

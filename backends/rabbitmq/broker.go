@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	amqp "github.com/rabbitmq/amqp091-go"
+
 	"mqbench/backends"
 	"mqbench/backends/internal/link"
 )
@@ -48,7 +50,10 @@ func (b *broker) Create(ctx context.Context, q backends.Queue) error {
 }
 
 func (b *broker) Remove(ctx context.Context, q backends.Queue) error {
-	err := b.administer(ctx, q, func(s *session) error { return undeclare(s, q) })
+	var err error
+	if q.Existing == "" {
+		err = b.administer(ctx, q, func(s *session) error { return undeclare(s, q) })
+	}
 	if err == nil {
 		b.nodes.Forget(q.Name)
 	}
@@ -59,9 +64,17 @@ func (b *broker) Remove(ctx context.Context, q backends.Queue) error {
 // depends, but the broker refuses a declaration that differs from the queue.
 func (b *broker) Inspect(ctx context.Context, q backends.Queue) (backends.Info, error) {
 	info := backends.Info{Durability: backends.Written, Broker: map[string]string{}, Client: b.clientSettings()}
+	kind, arguments := b.kind, b.arguments(q, 0)
+	if q.Existing != "" {
+		var err error
+		if kind, err = b.existingType(ctx, q); err != nil {
+			return info, err
+		}
+		arguments = amqp.Table{"x-queue-type": kind}
+	}
 	if !b.confirms() {
 		info.Durability = backends.None
-	} else if b.kind == quorum {
+	} else if kind == quorum {
 		info.Durability = backends.Synced
 	}
 	err := b.administer(ctx, q, func(s *session) error {
@@ -70,7 +83,7 @@ func (b *broker) Inspect(ctx context.Context, q backends.Queue) (backends.Info, 
 		info.Broker["frame_max"] = strconv.Itoa(s.conn.Config.FrameSize)
 		return b.declare(s, q)
 	})
-	for name, value := range b.arguments(q, 0) {
+	for name, value := range arguments {
 		if name != "x-dead-letter-exchange" && name != "x-dead-letter-routing-key" {
 			info.Broker[name] = fmt.Sprint(value)
 		}
@@ -85,7 +98,10 @@ func (b *broker) Inspect(ctx context.Context, q backends.Queue) (backends.Info, 
 	if err != nil || b.target.Nodes == 1 {
 		return info, err
 	}
-	if b.target.URL != "" {
+	if b.target.URL != "" || q.Existing != "" {
+		if kind != quorum {
+			return info, fmt.Errorf("queue %q is a classic queue, which lives on one node", q.Existing)
+		}
 		info.Durability = "" // A smaller cluster gives fewer members without a word.
 		return info, nil
 	}

@@ -2,12 +2,13 @@ package rabbitmq
 
 import (
 	"context"
-	"crypto/tls"
 	"io"
 	"net"
-	"net/url"
 	"regexp"
+	"strings"
 	"testing"
+
+	amqp "github.com/rabbitmq/amqp091-go"
 
 	"mqbench/backends"
 	"mqbench/backends/backendtest"
@@ -73,27 +74,48 @@ func relay(client net.Conn, address string, limit int64) {
 	_, _ = io.CopyN(broker, client, limit)
 }
 
-func TestExternalURLs(t *testing.T) {
+func TestSecured(t *testing.T) {
 	t.Parallel()
-	const oddPassword = "p@ss/w:o,r?d%"
-	plain := startExternal(t, "default_user = app\ndefault_pass = "+oddPassword+"\ndefault_vhost = a/b\n")
-	config, authority := linktest.Certificate(t)
-	secure := serve(t, func(conn net.Conn) { relay(tls.Server(conn, config), plain, 1<<20) })
+	ca := linktest.NewAuthority(t)
+	s, secure := brokertest.StartSecured(t, Backend, backends.Target{}, ca.Files, func(site backends.Site, r *backends.Recipe) {
+		linktest.SecureRabbitMQ(site, r)
+		r.Files["enabled_plugins"] = "[rabbitmq_auth_mechanism_ssl].\n"
+		r.Files["rabbitmq.conf"] += "listeners.ssl.default = " + site.Peers[0].Address(brokertest.SecurePort) +
+			"\nauth_mechanisms.1 = PLAIN\nauth_mechanisms.2 = EXTERNAL\nssl_cert_login_from = common_name\n"
+	})
+	app, plain := linktest.Login("app"), s.Endpoint.Addresses[0]
 	// The protocol header has 8 bytes, so this one hangs up as the password is sent.
 	dying := serve(t, func(conn net.Conn) { relay(conn, plain, 9) })
-	app := url.UserPassword("app", oddPassword).String() + "@"
+	borrower := backends.Target{URL: "amqps://" + linktest.Login("borrower") + secure + "?" + ca.Query()}
 
-	for name, c := range map[string]struct{ url, want string }{
-		"odd password":       {"amqp://" + app + plain + "/a%2Fb", ""},
-		"second host":        {"amqp://" + app + linktest.Unreachable(t) + "," + plain + "/a%2Fb", ""},
-		"verified":           {"amqps://" + app + secure + "/a%2Fb?cacertfile=" + url.QueryEscape(authority), ""},
-		"unverified":         {"amqps://" + app + secure + "/a%2Fb", "certificate"},
+	ca.ExpectTLS(t, Backend, backends.Target{URL: "amqps://" + app + secure + "/a%2Fb"})
+	linktest.ExpectURLs(t, Backend, nil, map[string]linktest.Case{
+		"second host":        {"amqp://" + app + linktest.Unreachable(t) + "," + plain + "/a%2Fb"},
+		"RabbitMQ's names":   {"amqps://" + app + secure + "/a%2Fb?cacertfile=" + ca.Dir + "/ca.pem&" + ca.Identity()},
+		"certificate alone":  {"amqps://" + secure + "/a%2Fb?" + ca.Query()},
 		"wrong password":     {"amqp://app:w:o@" + plain + "/a%2Fb", "access denied"},
 		"wrong virtual host": {"amqp://" + app + plain, "access denied"},
+		"may not create":     {borrower.URL, "access denied"},
 		"cut during login":   {"amqp://" + app + dying + "/a%2Fb", "during the login"},
 		"unreachable":        {"amqp://" + app + linktest.Unreachable(t), "refused"},
-		"wrong parameter":    {"amqp://" + plain + "?password=w:o", "takes parameters"},
-	} {
-		t.Run(name, func(t *testing.T) { linktest.ExpectURL(t, Backend, c.url, c.want, "w:o") })
-	}
+		"wrong parameter":    {"amqp://" + plain + "?password=w:o", "takes only"},
+	})
+	guest, classicOwner := linktest.External(t, Backend, borrower), s
+	classicOwner.Target.Durability = backends.Written
+	var err error
+	classicOwner.Broker, err = connect(t.Context(), classicOwner.Target, s.Endpoint)
+	must(t, err)
+	t.Run("borrow a quorum queue", func(t *testing.T) { backendtest.Borrow(t, s, guest) })
+	t.Run("borrow a classic queue", func(t *testing.T) { backendtest.Borrow(t, classicOwner, guest) })
+	t.Run("a stream is refused", func(t *testing.T) {
+		q := backendtest.NewQueue()
+		q.Existing = backendtest.NewQueue().Name
+		must(t, s.Broker.(*broker).administer(t.Context(), q, func(s *session) error {
+			_, err := s.channel.QueueDeclare(q.Existing, true, false, false, false, amqp.Table{"x-queue-type": "stream"})
+			return err
+		}))
+		if _, err := guest.Broker.(backends.Adopter).Adopt(t.Context(), q); err == nil || !strings.Contains(err.Error(), "is a stream") {
+			t.Errorf("got %v", err)
+		}
+	})
 }

@@ -33,7 +33,7 @@ func (b *broker) deliveryMode() uint8 {
 func (b *broker) Producer(ctx context.Context, q backends.Queue, tuning backends.Tuning, sink backends.Sink) (backends.Producer, error) {
 	s, err := b.open(ctx, q, tuning.Timeout, func(s *session) error {
 		// Sends to a queue that has vanished would be returned or dropped for good, with no error.
-		if _, err := s.channel.QueueDeclarePassive(queueName(q, 0), true, false, false, false, nil); err != nil || !b.confirms() {
+		if _, err := s.look(q); err != nil || !b.confirms() {
 			return err
 		}
 		return s.channel.Confirm(false)
@@ -41,7 +41,7 @@ func (b *broker) Producer(ctx context.Context, q backends.Queue, tuning backends
 	if err != nil {
 		return nil, err
 	}
-	p := &producer{session: s, sink: sink, key: q.Name, deliveryMode: b.deliveryMode(), lowestPriority: b.lowestPriority(q)}
+	p := &producer{session: s, sink: sink, key: q.Place(), deliveryMode: b.deliveryMode(), lowestPriority: b.lowestPriority(q)}
 	if exchangeType(q) != "" {
 		p.exchange, p.key = q.Name, ""
 	}

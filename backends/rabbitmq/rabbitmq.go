@@ -11,7 +11,7 @@ import (
 var Backend = backends.Backend{
 	Name:    "rabbitmq",
 	Summary: "RabbitMQ classic and quorum queues, over AMQP 0-9-1",
-	Schemes: []string{"amqp", "amqps"},
+	Schemes: syntax.Schemes(),
 	Options: []backends.Option{
 		{
 			Name: "queue", Default: "auto", Values: []string{"auto", classic, quorum},
@@ -51,6 +51,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 	}
 	c := backends.Capabilities{
 		Product: "RabbitMQ", Confirm: confirmMeaning(t), Order: backends.OrderPerQueue,
+		Existing: backends.By("a passive declaration, which gives the queue's messages and consumers"),
 		Features: map[backends.Feature]backends.Support{
 			backends.FanOut:         backends.By("a fanout exchange with a queue for each subscription"),
 			backends.ExactRouting:   backends.By("a direct exchange"),
@@ -75,7 +76,8 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 			c.OtherProtocols = backends.By(BridgeSetting)
 		}
 	}
-	return c, nil
+	_, _, err := locate(t, backends.Endpoint{})
+	return c, err
 }
 
 func offered(t backends.Target) error {

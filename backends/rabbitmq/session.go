@@ -2,7 +2,6 @@ package rabbitmq
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -17,13 +16,13 @@ import (
 
 // session is a connection with one channel.
 type session struct {
-	// tcp lies under the socket and any TLS. Closing it ends every call of the client library,
-	// which heeds no context.
-	tcp     net.Conn
-	socket  *socket
-	conn    *amqp.Connection
-	channel *amqp.Channel
-	closed  chan *amqp.Error
+	// transport lies under the socket. Dropping it ends every call of the client library, which heeds
+	// no context.
+	transport net.Conn
+	socket    *socket
+	conn      *amqp.Connection
+	channel   *amqp.Channel
+	closed    chan *amqp.Error
 	// blocked is the resource alarm for which the broker has stopped reading.
 	blocked atomic.Pointer[amqp.Blocking]
 	// avoidNode sends the queue's next session to another node.
@@ -35,10 +34,10 @@ func (b *broker) open(ctx context.Context, q backends.Queue, timeout time.Durati
 	s, err := link.Dial(ctx, &b.nodes, q.Name, func(ctx context.Context, node int) (*session, error) {
 		s := &session{avoidNode: func() { b.nodes.Avoid(q.Name, node) }}
 		var err error
-		if s.tcp, err = new(net.Dialer).DialContext(ctx, "tcp", b.nodes.Addresses[node]); err != nil {
+		if s.transport, err = link.Connect(ctx, b.nodes.Addresses[node], b.account.tls); err != nil {
 			return nil, err
 		}
-		return s, s.step(ctx, func() error { return s.logIn(b.account, b.nodes.Addresses[node], timeout) })
+		return s, s.step(ctx, func() error { return s.logIn(b.account, timeout) })
 	})
 	if err != nil {
 		return nil, err
@@ -68,32 +67,23 @@ func (s *session) step(ctx context.Context, calls func() error) error {
 	if errors.As(err, &refusal) && !refusal.Server && (refusal == amqp.ErrCredentials || refusal == amqp.ErrVhost) {
 		return errors.New("the broker closed the connection during the login")
 	}
+	if refusal == amqp.ErrSASL {
+		return backends.Denied(errors.New("the broker does not offer this login: PLAIN for USER:PASSWORD@, EXTERNAL for a client certificate alone"))
+	}
 	if refusal != nil && (refusal.Code == amqp.AccessRefused || refusal.Code == amqp.NotAllowed) {
 		return backends.Denied(err)
 	}
 	return err
 }
 
-func (s *session) logIn(a account, address string, timeout time.Duration) (err error) {
-	transport := s.tcp
-	if a.tls != nil {
-		config := a.tls.Clone()
-		if config.ServerName == "" {
-			config.ServerName, _, _ = net.SplitHostPort(address)
-		}
-		secured := tls.Client(s.tcp, config)
-		if err := secured.Handshake(); err != nil {
-			return err
-		}
-		transport = secured
-	}
+func (s *session) logIn(a account, timeout time.Duration) (err error) {
 	// Heart-beats count in seconds, and a quiet broker may leave a whole interval between two.
 	heartbeat := max(timeout/2, time.Second).Truncate(time.Second)
-	s.socket = newSocket(transport, max(timeout, 2*heartbeat))
+	s.socket = newSocket(s.transport, max(timeout, 2*heartbeat))
 	properties := amqp.NewConnectionProperties()
 	properties.SetClientConnectionName("mqbench")
 	s.conn, err = amqp.Open(s.socket, amqp.Config{
-		SASL:  []amqp.Authentication{plainLogin{&amqp.PlainAuth{Username: a.user, Password: a.password}, properties}},
+		SASL:  []amqp.Authentication{candidLogin{a.mechanism(), properties}},
 		Vhost: a.vhost, Heartbeat: heartbeat, Locale: "en_US", Properties: properties,
 	})
 	if err != nil {
@@ -112,18 +102,18 @@ func (s *session) logIn(a account, address string, timeout time.Duration) (err e
 	return nil
 }
 
-// plainLogin asks the broker to say when it refuses a password. Otherwise it just hangs up, as one
+// candidLogin asks the broker to say when it refuses a password. Otherwise it just hangs up, as one
 // that is killed does too. The library overwrites the capabilities just before it calls Response.
-type plainLogin struct {
-	*amqp.PlainAuth
+type candidLogin struct {
+	amqp.Authentication
 	properties amqp.Table
 }
 
-func (l plainLogin) Response() string {
+func (l candidLogin) Response() string {
 	if capabilities, ok := l.properties["capabilities"].(amqp.Table); ok {
 		capabilities["authentication_failure_close"] = true
 	}
-	return l.PlainAuth.Response()
+	return l.Authentication.Response()
 }
 
 // broken turns what a client saw of a failure into its cause, and gives up on the node.
@@ -142,7 +132,7 @@ func (s *session) broken(err error) error {
 	return err
 }
 
-func (s *session) drop() { _ = s.tcp.Close() }
+func (s *session) drop() { link.Drop(s.transport) }
 
 // leave says goodbye, so that the broker handles all that was sent and logs no warning.
 func (s *session) leave(patience time.Duration) error {

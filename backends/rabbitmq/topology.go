@@ -29,7 +29,7 @@ func queueName(q backends.Queue, subscription int) string {
 	case subscription == backends.DeadLetters:
 		return q.Name + ".dead"
 	case len(q.Subscriptions) == 1:
-		return q.Name
+		return q.Place()
 	}
 	return q.Name + "." + strconv.Itoa(subscription)
 }
@@ -47,6 +47,10 @@ func subscriptions(q backends.Queue) []int {
 }
 
 func (b *broker) declare(s *session, q backends.Queue) error {
+	if q.Existing != "" {
+		_, err := s.look(q)
+		return err
+	}
 	if err := b.checkPriorities(s, q); err != nil {
 		return err
 	}

@@ -40,6 +40,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 	return backends.Capabilities{
 		Product: "SQLite", Confirm: levels[t.Durability].confirm, Order: backends.OrderPerQueue, Leased: true,
 		MaxMessageBytes: maxBodyBytes, Features: tablequeue.Features(),
+		Existing:       backends.Lacking("mqbench opens only a database file of its own"),
 		OtherProtocols: backends.Lacking("a library has no network protocol"),
 	}, nil
 }

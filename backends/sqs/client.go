@@ -17,6 +17,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"mqbench/backends"
+	"mqbench/backends/internal/link"
 )
 
 // access is what all clients of a broker share.
@@ -57,6 +58,9 @@ func (a access) open(connections int, timeout time.Duration) client {
 	transport := a.transport.Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost, transport.MaxConnsPerHost = connections, connections, 0
 	transport.DisableCompression = true
+	if a.endpoint.tls != nil {
+		transport.TLSClientConfig = a.endpoint.tls.Clone()
+	}
 	return client{transport: transport, Client: sqs.New(sqs.Options{
 		BaseEndpoint: &a.endpoint.url, Region: a.endpoint.region, Credentials: a.credentials,
 		Retryer: aws.NopRetryer{},
@@ -82,7 +86,7 @@ func classify(err error) error {
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok && deniedCode.MatchString(refusal.ErrorCode()) {
 		return backends.Denied(errors.New("SQS answered " + refusal.ErrorCode()))
 	}
-	return err
+	return link.ExplainTLS(err)
 }
 
 // refused reports whether the server turned the whole request down, throttling included.

@@ -2,15 +2,20 @@ package sqs
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
+	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
 
 	"mqbench/backends"
+	"mqbench/backends/internal/link"
 )
 
 const defaultRegion = "us-east-1"
+
+var syntax = link.Syntax{Plain: "http", Secure: "https"}
 
 // endpoint is where requests go.
 type endpoint struct {
@@ -18,6 +23,8 @@ type endpoint struct {
 	aws         bool
 	// key and secret sign requests to an emulator.
 	key, secret string
+	// tls is nil unless the URL has TLS parameters.
+	tls *tls.Config
 }
 
 // awsHost matches SQS's regional, FIPS, dual-stack, VPC and legacy names, and captures the region.
@@ -34,17 +41,23 @@ func emulatorAt(address string) endpoint {
 func parseURL(raw string) (endpoint, error) {
 	u, err := url.Parse(raw)
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" ||
-		u.RawQuery+u.Fragment != "" || strings.Contains(u.Path, "@") {
+		u.Fragment != "" || strings.Contains(u.Path+u.RawQuery, "@") {
 		return endpoint{}, errors.New("sqs: want a URL like https://sqs.REGION.amazonaws.com, or http://host:port for an emulator")
 	}
+	var secured *tls.Config
+	if u.RawQuery != "" {
+		if secured, _, err = syntax.ParseQuery(u.RawQuery, u.Scheme == syntax.Secure); err != nil {
+			return endpoint{}, fmt.Errorf("sqs: %w", err)
+		}
+	}
 	user := u.User
-	u.User = nil
+	u.User, u.RawQuery = nil, ""
 	match := awsHost.FindStringSubmatch(strings.ToLower(u.Hostname()))
 	switch {
 	case match == nil:
 		at := emulatorAt(u.String())
 		secret, _ := user.Password()
-		at.key, at.secret = cmp.Or(user.Username(), at.key), cmp.Or(secret, at.secret)
+		at.key, at.secret, at.tls = cmp.Or(user.Username(), at.key), cmp.Or(secret, at.secret), secured
 		return at, nil
 	case u.Scheme != "https":
 		return endpoint{}, errors.New("sqs: an AWS URL must start with https://")
@@ -53,5 +66,5 @@ func parseURL(raw string) (endpoint, error) {
 	case strings.Trim(u.Path, "/") != "":
 		return endpoint{}, errors.New("sqs: give the AWS URL without a queue's path: mqbench makes queues of its own")
 	}
-	return endpoint{url: "https://" + u.Host, region: cmp.Or(match[1], match[2], defaultRegion), aws: true}, nil
+	return endpoint{url: "https://" + u.Host, region: cmp.Or(match[1], match[2], defaultRegion), aws: true, tls: secured}, nil
 }

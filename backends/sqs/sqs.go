@@ -20,7 +20,7 @@ const (
 var Backend = backends.Backend{
 	Name:    "sqs",
 	Summary: "Amazon SQS; without a URL, the ElasticMQ emulator",
-	Schemes: []string{"http", "https"},
+	Schemes: syntax.Schemes(),
 	Options: []backends.Option{
 		{Name: "fifo", Default: "false", Values: backends.Booleans, Help: "use FIFO queues, with a message group for each key"},
 		{
@@ -50,6 +50,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 		Confirm: "SQS has accepted the message, which AWS says it first stores on several servers. That is unverified.",
 		Order:   backends.Unordered, Leased: true, MaxMessageBytes: maxBodyBytes, Features: features(),
 		Encoding: "base64", OtherProtocols: backends.Lacking("SQS has only its HTTP API"),
+		Existing: backends.Lacking("SQS cannot tell whether a queue has consumers, and its counts of messages are approximate"),
 	}
 	switch {
 	case t.Nodes > 1:

@@ -1,10 +1,16 @@
 package sqs
 
 import (
+	"io"
+	"log"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"testing"
 
 	"mqbench/backends"
 	"mqbench/backends/backendtest"
+	"mqbench/backends/internal/link/linktest"
 	"mqbench/internal/brokertest"
 )
 
@@ -22,9 +28,21 @@ func TestElasticMQ(t *testing.T) {
 			s := brokertest.Start(t, Backend, backends.Target{Options: backends.Options{"fifo": fifo}})
 			t.Run("the size limit is exact", func(t *testing.T) { sizeLimit(t, s) })
 			t.Run("closing gives messages back", func(t *testing.T) { closingGivesBack(t, s) })
+			t.Run("behind TLS", func(t *testing.T) { behindTLS(t, s) })
 			backendtest.Run(t, s)
 		})
 	}
+}
+
+// behindTLS puts a proxy in front, since the emulator has no TLS of its own.
+func behindTLS(t *testing.T, s backendtest.Subject) {
+	ca, quiet := linktest.NewAuthority(t), log.New(io.Discard, "", 0)
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.Endpoint.Addresses[0]})
+	front := httptest.NewUnstartedServer(proxy)
+	front.TLS, front.Config.ErrorLog, proxy.ErrorLog = ca.Server(t), quiet, quiet
+	front.StartTLS()
+	defer front.Close()
+	ca.ExpectTLS(t, Backend, backends.Target{URL: front.URL, Options: s.Target.Options})
 }
 
 func sizeLimit(t *testing.T, s backendtest.Subject) {

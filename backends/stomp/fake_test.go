@@ -4,13 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -167,32 +164,6 @@ func TestRefusedHandshakes(t *testing.T) {
 			t.Errorf("%q gave %v, want %q and no password", answer, err, want)
 		}
 	}
-}
-
-func TestCertificatesAreVerified(t *testing.T) {
-	selfSigned := httptest.NewTLSServer(nil) // only for its certificate
-	selfSigned.Close()
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", selfSigned.TLS)
-	must(t, err)
-	defer listener.Close()
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			p := peer{conn, wire.NewReader(conn)}
-			p.until("CONNECT")
-			p.say(connected)
-			_ = conn.Close()
-		}
-	}()
-	s, err := parseURL("stomp+ssl://" + listener.Addr().String())
-	must(t, err)
-	if _, err := s.dial(t.Context(), time.Minute); !errors.As(err, new(*tls.CertificateVerificationError)) {
-		t.Errorf("an unknown certificate gave %v", err)
-	}
-	s.config.TLS.RootCAs = x509.NewCertPool()
-	s.config.TLS.RootCAs.AddCert(selfSigned.Certificate())
-	trusted, err := s.dial(t.Context(), time.Minute)
-	must(t, err)
-	trusted.Close()
 }
 
 func TestABackslashInThePassword(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 var Backend = backends.Backend{
 	Name:    "stomp",
 	Summary: "STOMP 1.2, on ActiveMQ Classic unless another broker is chosen",
-	Schemes: []string{plainScheme, tlsScheme},
+	Schemes: syntax.Schemes(),
 	Options: []backends.Option{{
 		Name: "broker", Default: "activemq", Values: []string{"activemq", "artemis", "rabbitmq"},
 		Help: "the broker to start; with a URL, the server says which it is",
@@ -57,6 +57,7 @@ func describe(t backends.Target) (backends.Capabilities, error) {
 		}
 		caps.Order = backends.OrderPerKey
 	}
+	caps.Existing = backends.Lacking("STOMP cannot tell whether a queue holds messages or has consumers")
 	caps.Features[backends.Headers] = backends.By("STOMP headers")
 	return caps, nil
 }

@@ -2,20 +2,15 @@ package stomp
 
 import (
 	"cmp"
-	"crypto/tls"
-	"errors"
-	"fmt"
 
 	"mqbench/backends/internal/link"
 	"mqbench/backends/stomp/wire"
 )
 
-const (
-	plainScheme = "stomp"
-	tlsScheme   = "stomp+ssl"
-	// rootHost is RabbitMQ's default virtual host. Both ActiveMQs ignore the header.
-	rootHost = "/"
-)
+// rootHost is RabbitMQ's default virtual host. Both ActiveMQs ignore the header.
+const rootHost = "/"
+
+var syntax = link.Syntax{Plain: "stomp", Secure: "stomp+ssl", PlainPort: "61613", SecurePort: "61614"}
 
 // server is where to connect, and as whom.
 type server struct {
@@ -24,17 +19,11 @@ type server struct {
 }
 
 func parseURL(raw string) (server, error) {
-	u, err := link.ParseURL(raw, map[string]string{plainScheme: "61613", tlsScheme: "61614"})
+	u, err := syntax.Parse(raw)
 	if err != nil {
-		return server{}, fmt.Errorf("stomp: %w", err)
-	}
-	if len(u.Query) > 0 {
-		return server{}, errors.New("stomp: the URL takes no query")
+		return server{}, err
 	}
 	password, _ := u.User.Password()
-	config := wire.Config{Login: u.User.Username(), Passcode: password, VirtualHost: cmp.Or(u.Path, rootHost)}
-	if u.Scheme == tlsScheme {
-		config.TLS = &tls.Config{MinVersion: tls.VersionTLS12}
-	}
+	config := wire.Config{TLS: u.TLS, Login: u.User.Username(), Passcode: password, VirtualHost: cmp.Or(u.Path, rootHost)}
 	return server{&link.Nodes{Addresses: u.Addresses}, config}, config.Check()
 }

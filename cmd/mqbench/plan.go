@@ -4,10 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"mqbench/backends"
+	"mqbench/backends/sqs"
 	"mqbench/internal/runner"
 	"mqbench/results"
 	"mqbench/workloads"
@@ -60,7 +63,7 @@ func writePlan(w io.Writer, host *runner.Host, plan *runner.Plan) error {
 		for _, workload := range plan.Suite.Workloads {
 			row("  %s\t%s", workload.Name, describe(workload))
 		}
-		lines := append(obstacles(host, plan), plan.Suite.Notes...)
+		lines := slices.Concat(obstacles(host, plan), forecasts(host, plan), plan.Suite.Notes)
 		for _, left := range plan.LeftOut {
 			lines = append(lines, fmt.Sprintf("%s is left out: %s", left.Backend, left.Reason))
 		}
@@ -102,6 +105,59 @@ func obstacles(host *runner.Host, plan *runner.Plan) []string {
 		}
 	}
 	return lines
+}
+
+// forecasts says how many requests each target on real AWS will be billed for.
+func forecasts(host *runner.Host, plan *runner.Plan) []string {
+	var lines []string
+	for _, t := range plan.Targets {
+		if t.Backend.Name != sqs.Backend.Name || t.Obstacle != nil || sqs.RequestLimit(t.Target) == 0 {
+			continue
+		}
+		// Probes and an evaluation choose their loads as they go.
+		least, most, open := 0.0, 0.0, len(plan.Suite.Workloads) == 0
+		for _, w := range plan.Suite.Workloads {
+			if _, err := host.Fit(t, w); err == nil {
+				traffic, whole := trafficOf(w)
+				low, high := traffic.Requests(t.Target)
+				least, most, open = least+low*float64(plan.Suite.Trials), most+high*float64(plan.Suite.Trials), open || !whole
+			}
+		}
+		lines = append(lines, t.Label+" is real AWS: "+forecast(int64(least), int64(most), int64(sqs.RequestLimit(t.Target)), open))
+	}
+	return lines
+}
+
+// trafficOf gives what a workload is known to send, and whether that is all.
+func trafficOf(w workloads.Workload) (traffic sqs.Traffic, whole bool) {
+	load, warmupRate := w.Load(), w.MeanRate()
+	if len(w.Steps) > 0 {
+		warmupRate = w.Steps[0].From
+	}
+	messages := warmupRate*w.Warmup.Seconds() + w.MeanRate()*w.Duration.Seconds() + float64(w.Count) + float64(w.Backlog)/float64(w.MeanSize())
+	paced := load.Mode == results.ModeFixed || load.Mode == results.ModeMax && w.Count > 0 && w.Warmup == 0
+	return sqs.Traffic{
+		Messages: messages, MeanBytes: w.MeanSize(), Length: w.Length(), Tuning: w.Tuning(),
+		Queues: w.Queues, Producers: load.Producers, Consumers: load.Consumers,
+	}, paced && w.Backlog == 0 && !slices.Contains(w.Needs(), backends.Retry)
+}
+
+func forecast(least, most, limit int64, open bool) string {
+	count := results.FormatCount
+	expected := fmt.Sprintf("expect %s to %s billable requests, the fewer the fuller the batches", count(least), count(most))
+	switch {
+	case open && least == 0:
+		expected = "the number of billable requests depends on how fast SQS is"
+	case open:
+		expected = fmt.Sprintf("expect at least %s billable requests, and more the faster SQS is", count(least))
+	}
+	switch {
+	case least > limit:
+		return fmt.Sprintf("%s. --max-requests will stop the run early, at %s.", expected, count(limit))
+	case open || most > limit:
+		return fmt.Sprintf("%s. --max-requests may stop the run early, at %s.", expected, count(limit))
+	}
+	return fmt.Sprintf("%s. --max-requests is %s.", expected, count(limit))
 }
 
 func describe(w workloads.Workload) string {

@@ -11,16 +11,16 @@ import (
 	"mqbench/backends"
 )
 
-var ports = map[string]string{"mq": "1234"}
+var syntax = Syntax{Plain: "mq", Secure: "mqs", PlainPort: "1234", SecurePort: "1235", Parameters: []string{"k"}}
 
 func TestParseURL(t *testing.T) {
-	u, err := ParseURL("MQ://us%40er:a@b/c?d,e%25@one,two:5,[::1]/a%2Fb?k=v", ports)
+	u, err := syntax.Parse("MQ://us%40er:a@b/c?d,e%25@one,two:5,[::1]/a%2Fb?k=v")
 	if err != nil {
 		t.Fatal(err)
 	}
 	password, _ := u.User.Password()
-	got := fmt.Sprintln(u.Scheme, u.User.Username(), password, u.Addresses, u.Path, u.Query)
-	if want := "mq us@er a@b/c?d,e% [one:1234 two:5 [::1]:1234] a/b map[k:[v]]\n"; got != want {
+	got := fmt.Sprintln(u.TLS, u.User.Username(), password, u.Addresses, u.Path, u.Parameters)
+	if want := "<nil> us@er a@b/c?d,e% [one:1234 two:5 [::1]:1234] a/b map[k:v]\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -29,8 +29,10 @@ func TestBadURLsAreRefusedWithoutBeingQuoted(t *testing.T) {
 	for _, raw := range []string{
 		"secret", "other://u:secret@host", "mq://u:secret", "mq://u:secret%@host", "mq://u:secret@", "mq://u:secret@a,,b",
 		"mq://u:secret@host:65536", "mq://host/secret%", "mq://u:secret@a,mq://u:secret@b",
+		"mq://host?password=secret", "mq://u:secret@host?tls-name=a", "mqs://u:secret@host?tls-ca=", "mqs://u:secret@host?tls-ca=link_test.go",
+		"mqs://host?tls-key=secret", "mqs://host?tls-cert=link_test.go&tls-key=secret", "mqs://host?insecure=true",
 	} {
-		if _, err := ParseURL(raw, ports); err == nil || strings.Contains(err.Error(), "secret") {
+		if _, err := syntax.Parse(raw); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v", raw, err)
 		}
 	}

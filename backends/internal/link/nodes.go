@@ -44,7 +44,7 @@ func Dial[C any](ctx context.Context, n *Nodes, queue string, connect func(ctx c
 		}
 		attempt, cancel := context.WithTimeout(ctx, patience)
 		connection, err := connect(attempt, node)
-		if err != nil && attempt.Err() != nil {
+		if err = ExplainTLS(err); err != nil && attempt.Err() != nil {
 			err = fmt.Errorf("no answer from %s: %w", n.Addresses[node], attempt.Err())
 		}
 		cancel()

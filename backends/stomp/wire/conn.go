@@ -2,13 +2,14 @@ package wire
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"sync"
 	"time"
+
+	"mqbench/backends/internal/link"
 )
 
 // Conn is a STOMP session. One goroutine may read while others write or close.
@@ -65,12 +66,7 @@ func (c *Conn) Write(frames Buffer, limit time.Duration) error {
 // Close drops the connection at once and tells the server nothing.
 func (c *Conn) Close() {
 	c.stopBeats()
-	socket := c.socket
-	if secure, ok := socket.(*tls.Conn); ok {
-		// Its own Close would wait for a hung server to take the closing alert.
-		socket = secure.NetConn()
-	}
-	_ = socket.Close()
+	link.Drop(c.socket)
 }
 
 func (c *Conn) beat(ctx context.Context, every time.Duration) {

@@ -6,9 +6,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"strings"
 	"time"
+
+	"mqbench/backends/internal/link"
 )
 
 // Config says how to open a session.
@@ -39,11 +40,7 @@ func Dial(ctx context.Context, address string, config Config) (*Conn, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, config.Timeout)
 	defer cancel()
-	dial := new(net.Dialer).DialContext
-	if config.TLS != nil {
-		dial = (&tls.Dialer{Config: config.TLS}).DialContext
-	}
-	socket, err := dial(ctx, "tcp", address)
+	socket, err := link.Connect(ctx, address, config.TLS)
 	if err != nil {
 		return nil, err
 	}

@@ -3,13 +3,9 @@ package linktest
 
 import (
 	"context"
-	"crypto/tls"
-	"encoding/pem"
 	"errors"
 	"net"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -18,32 +14,15 @@ import (
 	"mqbench/backends/backendtest"
 )
 
-// Certificate returns a server's settings for 127.0.0.1, and the file of the authority to trust.
-func Certificate(t *testing.T) (config *tls.Config, authority string) {
-	t.Helper()
-	source := httptest.NewTLSServer(nil)
-	defer source.Close()
-	authority = filepath.Join(t.TempDir(), "ca.pem")
-	encoded := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw})
-	if err := os.WriteFile(authority, encoded, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return &tls.Config{Certificates: source.TLS.Certificates}, authority
-}
-
 // Unreachable returns an address that refuses connections. It is the dialing end of a connection
 // that lasts as long as the test, so nothing else takes the port.
 func Unreachable(t *testing.T) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	conn, err := net.Dial("tcp", listener.Addr().String())
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return conn.LocalAddr().String()
 }
@@ -52,9 +31,7 @@ func Unreachable(t *testing.T) string {
 func External(t *testing.T, backend backends.Backend, target backends.Target) backendtest.Subject {
 	t.Helper()
 	s, err := connect(t.Context(), backend, target)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return s
 }
 
@@ -65,23 +42,45 @@ func connect(ctx context.Context, backend backends.Backend, target backends.Targ
 	return s, err
 }
 
-// ExpectURL sends a message through the URL. If want is not empty, that must fail with an error that
-// holds want and not the secret.
-func ExpectURL(t *testing.T, backend backends.Backend, url, want, secret string) {
+// Expect sends a message through the target's URL. If want is not empty, that must fail with an error
+// that holds want and no part of OddPassword.
+func Expect(t *testing.T, backend backends.Backend, target backends.Target, want string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	s, err := connect(ctx, backend, backends.Target{URL: url})
+	s, err := connect(ctx, backend, target)
 	if q := backendtest.NewQueue(); err == nil {
+		defer func() { must(t, s.Broker.Close()) }()
 		if err = backends.RoundTrip(ctx, s.Broker, q, backendtest.Tuning); err == nil {
-			err = s.Broker.Remove(ctx, q)
+			_ = s.Broker.Remove(ctx, q) // It goes with the broker anyway.
 		}
 	}
 	if want == "" && err == nil {
 		return
 	}
-	if want == "" || err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), secret) ||
-		errors.Is(err, backends.ErrDenied) != (want == backends.ErrDenied.Error()) {
+	denied := backends.ErrDenied.Error()
+	if want == "" || err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "w:o") ||
+		errors.Is(err, backends.ErrDenied) != strings.Contains(want, denied) && !strings.Contains(want, "client certificate") {
 		t.Errorf("got the error %v, want %q", err, want)
+	}
+}
+
+// ExpectURLs runs Expect on each case, by its name.
+func ExpectURLs(t *testing.T, backend backends.Backend, options backends.Options, cases map[string]Case) {
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) { Expect(t, backend, backends.Target{URL: c[0], Options: options}, c[1]) })
+	}
+}
+
+// Case is a URL, and what Expect wants of it.
+type Case [2]string
+
+// Login is the part of a URL that logs the user in with OddPassword.
+func Login(user string) string { return url.UserPassword(user, OddPassword).String() + "@" }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }
