@@ -24,6 +24,14 @@ var (
 // between commas, and text that is no valid URL. Where in doubt, it hides more.
 func RedactURL(address string) string { return redact(address, func(string) bool { return false }) }
 
+// Hosts returns the part of a URL that names its hosts, whatever is in its password.
+func Hosts(address string) string {
+	_, rest, _ := strings.Cut(RedactURL(address), "://")
+	rest, _, _ = strings.Cut(rest[strings.LastIndex(rest, "@")+1:], "?")
+	hosts, _, _ := strings.Cut(rest, "/")
+	return hosts
+}
+
 func redact(address string, harmless func(string) bool) string {
 	var out strings.Builder
 	done := 0
@@ -75,6 +83,15 @@ func passwordSpan(address string) (from, to int) {
 	return from, to
 }
 
+// written is how a suite is saved with an option or header: without its value, if the name is a secret's.
+func (e environment) written(name, value string) string {
+	text := e.template(value)
+	if secretName.MatchString(name) && text == escape(value) {
+		return redacted
+	}
+	return text
+}
+
 // Secrets lists what no output may hold, longest first: the credentials in the targets' URLs and
 // options, and what ${ENV} put into a URL, an option or a header. Each is there raw and percent-encoded.
 func (s Suite) Secrets() []string {
@@ -82,11 +99,6 @@ func (s Suite) Secrets() []string {
 	for _, target := range s.Targets {
 		for _, span := range secretSpans(target.URL) {
 			found = append(found, strings.Trim(target.URL[span[0]:span[1]], "'"))
-		}
-		// A later @ makes the span above longer than the password that a client sees.
-		if parsed, err := url.Parse(target.URL); err == nil {
-			password, _ := parsed.User.Password()
-			found = append(found, password)
 		}
 		for name, value := range target.Options {
 			if secretName.MatchString(name) {

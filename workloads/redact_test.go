@@ -26,6 +26,14 @@ func TestRedactURL(t *testing.T) {
 	}
 }
 
+func TestHosts(t *testing.T) {
+	for address, want := range map[string]string{
+		"": "", "amqp://h": "h", "amqp://u:p@s/s?w@a:1,b:2/v?x=y": "a:1,b:2", "amqp://u:1/2@h?x=a/b": "h", "postgres://h?password=a@b": "h",
+	} {
+		same(t, Hosts(address), want)
+	}
+}
+
 func TestEnvironmentIsDataAndStaysSecret(t *testing.T) {
 	const marker = "marker/@ #\n- x: [${HOME}%41"
 	t.Setenv("SECRET", marker)
@@ -59,7 +67,7 @@ workloads:
 }
 
 func TestWrittenPasswordsReachNoOutput(t *testing.T) {
-	s, err := openText(t, "targets: [{backend: kafka, url: 'kafka://u:marker%401@h?x=a@b', options: {sasl-password: marker2}}]")
+	s, err := openText(t, "targets: [{backend: kafka, url: 'kafka://u:marker%401@h?x=a', options: {sasl-password: marker2}}]")
 	if err != nil || strings.Contains(s.YAML(), "marker") || !slices.Contains(s.Secrets(), "marker@1") || !slices.Contains(s.Secrets(), "marker2") {
 		t.Error(err, s.YAML(), s.Secrets())
 	}

@@ -43,11 +43,7 @@ func (e environment) writeTarget(t Target) *node {
 		n.get("url").text = redact(e.template(t.URL), wholePlaceholder.MatchString)
 	}
 	for i, name := range slices.Sorted(maps.Keys(t.Options)) {
-		text := e.template(t.Options[name])
-		if secretName.MatchString(name) && !wholePlaceholder.MatchString(text) {
-			text = redacted
-		}
-		n.get("options").entries[i].value.text = text
+		n.get("options").entries[i].value.text = e.written(name, t.Options[name])
 	}
 	return n
 }
@@ -62,7 +58,7 @@ func (e environment) writeWorkload(w Workload) *node {
 	}
 	n := escaped(encode(w))
 	for i, name := range slices.Sorted(maps.Keys(w.Headers)) {
-		n.get("headers").entries[i].value.text = e.template(w.Headers[name])
+		n.get("headers").entries[i].value.text = e.written(name, w.Headers[name])
 	}
 	if len(w.swept) > 0 {
 		n = n.with(sweepKey, sweep)

@@ -88,7 +88,7 @@ func (a *app) execute(ctx context.Context) int {
 	}
 	exit := exitError{results.ExitBadInput, err}
 	if errors.As(err, &exit); exit.cause != nil {
-		fmt.Fprintln(a.stderr, "mqbench:", printable(redactURLs(exit.cause.Error())))
+		fmt.Fprintln(a.stderr, "mqbench:", printable(redactURLs(exit.cause.Error(), a.args)))
 	}
 	return exit.code
 }

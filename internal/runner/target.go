@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -161,9 +160,7 @@ func (t *Target) traits(optionNames []string) []string {
 	if t.Nodes > 1 {
 		traits[1] = fmt.Sprintf("%d nodes", t.Nodes)
 	}
-	if parsed, err := url.Parse(t.URL); err == nil {
-		traits[3] = parsed.Host
-	}
+	traits[3] = workloads.Hosts(t.URL)
 	for _, name := range optionNames {
 		trait := ""
 		if value := cmp.Or(t.Options[name], t.launch[name]); value != "" {

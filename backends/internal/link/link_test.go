@@ -31,6 +31,7 @@ func TestBadURLsAreRefusedWithoutBeingQuoted(t *testing.T) {
 		"mq://u:secret@host:65536", "mq://host/secret%", "mq://u:secret@a,mq://u:secret@b",
 		"mq://host?password=secret", "mq://u:secret@host?tls-name=a", "mqs://u:secret@host?tls-ca=", "mqs://u:secret@host?tls-ca=link_test.go",
 		"mqs://host?tls-key=secret", "mqs://host?tls-cert=link_test.go&tls-key=secret", "mqs://host?insecure=true",
+		"mqs://u:secret@host?tls-ca=/home/me@example/ca.pem",
 	} {
 		if _, err := syntax.Parse(raw); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v", raw, err)

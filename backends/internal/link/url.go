@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,9 +119,15 @@ func parseHosts(hosts, defaultPort string) (addresses []string, err error) {
 	return addresses, nil
 }
 
+var swallowedQuery = regexp.MustCompile(`\?[a-z_-]+=`)
+
 func parseCredentials(text string) (*url.Userinfo, error) {
 	if strings.Contains(text, "://") {
 		return nil, errors.New("the URL must give its scheme and credentials once, before all the hosts")
+	}
+	// Read as a password, the real host and a part of the query would be sent to whatever follows the @.
+	if swallowedQuery.MatchString(text) {
+		return nil, errors.New("an @ in the URL's query must be written %40, and a ? in its password %3F")
 	}
 	name, password, hasPassword := strings.Cut(text, ":")
 	name, nameErr := url.PathUnescape(name)
