@@ -74,6 +74,7 @@ func (a *app) execute(ctx context.Context) int {
 		Version: version(), SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(a.runCommand(), a.evaluateCommand(), a.reportCommand(), a.compareCommand(), a.mergeCommand(),
+		a.kubernetesCommand(), a.podCommand(),
 		a.listCommand(), a.suiteCommand(), a.schemaCommand(), a.doctorCommand(), a.cleanCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())

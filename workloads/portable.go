@@ -1,0 +1,80 @@
+package workloads
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Variables lists the names that a text refers to as ${NAME}.
+func Variables(text string) []string {
+	var names []string
+	for _, reference := range placeholder.FindAllString(text, -1) {
+		if match := wholePlaceholder.FindStringSubmatch(reference); match != nil {
+			names = append(names, match[1])
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// Expand substitutes ${NAME} in a URL or an option that does not come from the suite's file.
+// YAML writes the result as it was given.
+func (s *Suite) Expand(template string) (string, error) { return s.environment.expand(template, true) }
+
+// Conceal returns the text, and has YAML write the template in its place. It follows Open or Expand
+// of that template.
+func (s *Suite) Conceal(text, template string) string {
+	s.environment.templates[text] = template
+	return text
+}
+
+// Portable is a suite that runs on another machine, from one folder.
+type Portable struct {
+	YAML string
+	// Samples maps the names of the files that belong beside the suite to their paths here.
+	Samples map[string]string
+}
+
+// Portable refuses a credential that is written out, which YAML would not carry.
+func (s Suite) Portable() (Portable, error) {
+	for _, t := range s.Targets {
+		if place := s.environment.writtenCredential(t); place != "" {
+			return Portable{}, fmt.Errorf("%s: %s holds a credential", t.Backend, place)
+		}
+	}
+	samples := map[string]string{}
+	var sets [][]string
+	s.Workloads = slices.Clone(s.Workloads)
+	for i := range s.Workloads {
+		w := &s.Workloads[i]
+		if len(w.Samples) == 0 {
+			continue
+		}
+		set := slices.IndexFunc(sets, func(paths []string) bool { return slices.Equal(paths, w.Samples) })
+		if set < 0 {
+			set, sets = len(sets), append(sets, w.Samples)
+		}
+		for n, path := range w.Samples {
+			samples[fmt.Sprintf("sample-%d-%05d", set, n)] = path
+		}
+		w.Samples = []string{fmt.Sprintf("sample-%d-*", set)}
+		// A sweep would name the point for the new files. On its own, it keeps the name that it has.
+		if slices.ContainsFunc(w.swept, func(e entry) bool { return e.key == "samples" }) {
+			w.swept = nil
+		}
+	}
+	return Portable{s.YAML(), samples}, nil
+}
+
+func (e environment) writtenCredential(t Target) (place string) {
+	written := e.writeTarget(t)
+	if t.URL != "" && written.get("url").text != e.template(t.URL) {
+		return "the URL"
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
+		if written.get("options").get(name).text != e.template(t.Options[name]) {
+			return "the option " + name
+		}
+	}
+	return ""
+}
