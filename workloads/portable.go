@@ -38,8 +38,11 @@ type Portable struct {
 // Portable refuses a credential that is written out, which YAML would not carry.
 func (s Suite) Portable() (Portable, error) {
 	for _, t := range s.Targets {
-		if place := s.environment.writtenCredential(t); place != "" {
-			return Portable{}, fmt.Errorf("%s: %s holds a credential", t.Backend, place)
+		if t.URL != "" && s.environment.writeTarget(t).get("url").text != s.environment.template(t.URL) {
+			return Portable{}, fmt.Errorf("the URL of %s holds a credential", t.Backend)
+		}
+		if err := s.environment.keepsAll("option", t.Options); err != nil {
+			return Portable{}, err
 		}
 	}
 	samples := map[string]string{}
@@ -47,6 +50,9 @@ func (s Suite) Portable() (Portable, error) {
 	s.Workloads = slices.Clone(s.Workloads)
 	for i := range s.Workloads {
 		w := &s.Workloads[i]
+		if err := s.environment.keepsAll("header", w.Headers); err != nil {
+			return Portable{}, err
+		}
 		if len(w.Samples) == 0 {
 			continue
 		}
@@ -66,15 +72,12 @@ func (s Suite) Portable() (Portable, error) {
 	return Portable{s.YAML(), samples}, nil
 }
 
-func (e environment) writtenCredential(t Target) (place string) {
-	written := e.writeTarget(t)
-	if t.URL != "" && written.get("url").text != e.template(t.URL) {
-		return "the URL"
-	}
-	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
-		if written.get("options").get(name).text != e.template(t.Options[name]) {
-			return "the option " + name
+// keepsAll refuses options or headers that YAML would write without their values.
+func (e environment) keepsAll(kind string, values map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if e.written(name, values[name]) != e.template(values[name]) {
+			return fmt.Errorf("the %s %s holds a credential", kind, name)
 		}
 	}
-	return ""
+	return nil
 }

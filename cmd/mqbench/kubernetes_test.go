@@ -93,6 +93,7 @@ func TestKubernetesRefusesBeforeItPrints(t *testing.T) {
 	t.Parallel()
 	dir := writeFiles(t, map[string]string{
 		"password.yaml": "targets: ['nats=nats://u:hunter2@mq']",
+		"header.yaml":   "targets: ['nats=nats://mq']\ndefaults: {headers: {authorization: hunter2}}",
 		"name.yaml":     "name: ${UNSET}\ntargets: ['nats=nats://mq']",
 		"large.yaml":    "targets: ['nats=nats://mq']\ndefaults: {samples: [large.bin]}",
 		"large.bin":     strings.Repeat("x", kubernetes.MaxSampleBytes+1),
@@ -114,6 +115,7 @@ func TestKubernetesRefusesBeforeItPrints(t *testing.T) {
 		"-b nats=nats://${UNSET}:hunter2@mq --secret one":           "write ${NAME} in its place",
 		"password.yaml":                                             "write ${NAME} in its place",
 		"-b nats=nats://u:${UNSET}@mq":                              "--secret",
+		"header.yaml":                                               "the header authorization",
 		"name.yaml --secret one":                                    "UNSET is not set",
 		"large.yaml":                                                "large.bin",
 	} {
