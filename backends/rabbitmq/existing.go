@@ -28,10 +28,32 @@ func (b *broker) Adopt(ctx context.Context, q backends.Queue) (backends.Queue, e
 			}
 		}
 	})
-	if err == nil {
-		_, err = b.existingType(ctx, q)
+	if err != nil {
+		return q, err
 	}
-	return q, err
+	if kind, err := b.existingType(ctx, q); err != nil || kind == quorum {
+		return q, err
+	}
+	return q, b.checkLasting(ctx, q)
+}
+
+var fleeting = regexp.MustCompile(`inequivalent arg '(durable|auto_delete)'`)
+
+// checkLasting declares a classic queue again, which changes nothing, and reads what differs from the
+// refusal. An account that may not declare it learns nothing.
+func (b *broker) checkLasting(ctx context.Context, q backends.Queue) error {
+	err := b.administer(ctx, q, func(s *session) error {
+		_, err := s.channel.QueueDeclare(q.Existing, true, false, false, false, amqp.Table{"x-queue-type": classic})
+		return err
+	})
+	refusal, ok := errors.AsType[*amqp.Error](err)
+	switch {
+	case !ok || refusal.Code != amqp.PreconditionFailed && refusal.Code != amqp.AccessRefused:
+		return err
+	case fleeting.MatchString(refusal.Reason):
+		return fmt.Errorf("queue %q is transient, or auto-delete and would go with mqbench's consumers", q.Existing)
+	}
+	return nil
 }
 
 // look reads a queue's counts, and neither makes nor changes it.

@@ -2,6 +2,7 @@ package rabbitmq
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"regexp"
@@ -107,15 +108,28 @@ func TestSecured(t *testing.T) {
 	must(t, err)
 	t.Run("borrow a quorum queue", func(t *testing.T) { backendtest.Borrow(t, s, guest) })
 	t.Run("borrow a classic queue", func(t *testing.T) { backendtest.Borrow(t, classicOwner, guest) })
-	t.Run("a stream is refused", func(t *testing.T) {
+	t.Run("unfit queues are refused", func(t *testing.T) { unfitQueues(t, s.Broker.(*broker)) })
+}
+
+func unfitQueues(t *testing.T, b *broker) {
+	for _, c := range []struct {
+		autoDelete bool
+		arguments  amqp.Table
+		want       string
+	}{
+		{false, amqp.Table{"x-queue-type": "stream"}, "is a stream"},
+		{true, amqp.Table{"x-max-priority": 3}, "auto-delete"},
+		{false, amqp.Table{"x-max-priority": 3}, "<nil>"},
+	} {
 		q := backendtest.NewQueue()
 		q.Existing = backendtest.NewQueue().Name
-		must(t, s.Broker.(*broker).administer(t.Context(), q, func(s *session) error {
-			_, err := s.channel.QueueDeclare(q.Existing, true, false, false, false, amqp.Table{"x-queue-type": "stream"})
+		must(t, b.administer(t.Context(), q, func(s *session) error {
+			_, err := s.channel.QueueDeclare(q.Existing, true, c.autoDelete, false, false, c.arguments)
 			return err
 		}))
-		if _, err := guest.Broker.(backends.Adopter).Adopt(t.Context(), q); err == nil || !strings.Contains(err.Error(), "is a stream") {
-			t.Errorf("got %v", err)
+		if _, err := b.Adopt(t.Context(), q); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("got %v, want %s", err, c.want)
 		}
-	})
+		must(t, b.Create(t.Context(), q)) // It fails if the queue has gone.
+	}
 }
