@@ -21,11 +21,12 @@ func Variables(text string) []string {
 // YAML writes the result as it was given.
 func (s *Suite) Expand(template string) (string, error) { return s.environment.expand(template, true) }
 
-// Conceal returns the text, and has YAML write the template in its place. It follows Open or Expand
-// of that template.
-func (s *Suite) Conceal(text, template string) string {
-	s.environment.templates[text] = template
-	return text
+// Substitute has YAML write a stand-in for a URL as it would write the URL.
+func (s *Suite) Substitute(address, standIn string) {
+	if s.environment.templates == nil {
+		s.environment.templates = map[string]string{}
+	}
+	s.environment.templates[standIn] = s.environment.template(address)
 }
 
 // Portable is a suite that runs on another machine, from one folder.

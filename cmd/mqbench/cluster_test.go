@@ -55,7 +55,7 @@ func newTenant(t *testing.T, namespace string) tenant {
 		"bodies/small":    strings.Repeat("\x00\xff", 50),
 		"bodies/large":    strings.Repeat("x", kubernetes.MaxSampleBytes),
 		"bodies/medium":   strings.Repeat("y", 20<<10),
-		"suite.yaml": fmt.Sprintf(`{description: %+q, targets: ['nats=tls://bench:${PASSWORD}@%s?tlsca=/secret/ca.pem'],
+		"suite.yaml": fmt.Sprintf(`{description: %+q, targets: ['nats=tls://bench:${PASSWORD}@%s?tls-ca=/secret/ca.pem'],
 			defaults: {rate: 60, duration: 5s, warmup: 1s, drain: 5s}, workloads: [{name: real, samples: [bodies]}]}`,
 			strings.ReplaceAll(awkwardText, "${", "$${"), broker.Addr()),
 	}), broker}

@@ -80,12 +80,13 @@ func (a *app) printJob(cmd *cobra.Command, args []string, f *runFlags, job kuber
 	// The suite is checked as the first pod will check it. No broker starts, so no engine is asked.
 	f.sharding = shardFlags{fmt.Sprintf("0/%d", job.Shards), job.Name, time.Now().Format(time.RFC3339)}
 	f.selection.Launcher = runner.Local
-	unset := standInForUnset(args, f.selection)
+	secret := absentSecret{backends: a.backends}
+	secret.setVariables(args, f.selection)
 	suite, err := f.suite(cmd, args)
 	if err != nil {
 		return err
 	}
-	if err := unset.expand(&suite, &f.selection, a.backends); err != nil {
+	if err := secret.adapt(&suite, f.selection); err != nil {
 		return err
 	}
 	host := &runner.Host{Backends: a.backends}
@@ -110,13 +111,14 @@ func (a *app) printJob(cmd *cobra.Command, args []string, f *runFlags, job kuber
 	if job.Suite, job.Samples, err = pack(plan.Suite); err != nil {
 		return err
 	}
-	if err := unset.checkAbsent(job.Suite); err != nil {
+	needed, err := secret.keys(job.Suite)
+	if err != nil {
 		return err
 	}
 	notes := append([]string{fmt.Sprintf("%s in %s: %s", suite.Name, plural(job.Shards, "shard"), outline(slots))}, skipped...)
-	if keys := strings.Join(workloads.Variables(job.Suite), ", "); keys != "" {
+	if keys := strings.Join(needed, ", "); keys != "" {
 		if job.Secret == "" {
-			return fmt.Errorf("the pods need %s: name a Secret that holds it with --secret", keys)
+			return fmt.Errorf("the pods need %s: give --secret the name of a Secret with such keys", keys)
 		}
 		notes = append(notes, fmt.Sprintf("The Secret %s must hold: %s", job.Secret, keys))
 	}

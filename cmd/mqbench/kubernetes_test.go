@@ -116,6 +116,10 @@ func TestKubernetesRefusesBeforeItPrints(t *testing.T) {
 		"password.yaml":                                             "write ${NAME} in its place",
 		"-b nats=nats://u:${UNSET}@mq":                              "--secret",
 		"header.yaml":                                               "the header authorization",
+		"-b nats=tls://mq?tls-ca=large.bin":                         "tls-ca=/secret/KEY",
+		"-b nats=tls://mq?tls-ca=/secret/ca.pem":                    "the pods need ca.pem",
+		"-b nats=tls://u:hunter2@mq?tls-ca=/secret/a --secret s":    "write ${NAME} in its place",
+		"-b nats=tls://mq?tls-ca=/secret/a -b nats=tls://mq":        "differ only",
 		"name.yaml --secret one":                                    "UNSET is not set",
 		"large.yaml":                                                "large.bin",
 	} {
@@ -130,9 +134,10 @@ func TestTheJobIsIndexedAndOnlyNamesItsSecret(t *testing.T) {
 	t.Parallel()
 	dir := writeFiles(t, map[string]string{"suite.yaml": "targets: [{backend: postgres, url: '${DATABASE}'}, 'nats=nats://u:${PASSWORD}@mq']"})
 	i := prepare(t, dir, strings.Fields("kubernetes suite.yaml --shards 3 --image mqbench:1 --name no --secret 123 --claim mine --cpu 2 "+
-		"-b postgres,nats -b kafka=${KAFKA} -b rabbitmq=amqp://${USER_NAME}:${PASSWORD}@mq")...)
+		"-b postgres,nats -b kafka=${KAFKA} -b rabbitmq=amqps://${USER_NAME}:${PASSWORD}@mq?tls-ca=/secret/ca.pem&tls-name=a")...)
 	i.Env = append(i.Env, "PASSWORD=hunter2/@")
-	all := parseManifests(t, i.finish(t).expect(t, 0, "must hold: DATABASE, KAFKA, PASSWORD, USER_NAME", "url: nats://u:${PASSWORD}@mq"))
+	all := parseManifests(t, i.finish(t).expect(t, 0, "must hold: DATABASE, KAFKA, PASSWORD, USER_NAME, ca.pem", "url: nats://u:${PASSWORD}@mq",
+		"url: ${DATABASE}", "url: ${KAFKA}", "url: amqps://${USER_NAME}:${PASSWORD}@mq?tls-ca=/secret/ca.pem&tls-name=a"))
 	if kinds := slices.Sorted(maps.Keys(all)); strings.Contains(i.stdout.String(), "hunter2") || !slices.Equal(kinds, []string{"ConfigMap", "Deployment", "Job"}) {
 		t.Errorf("the password is there, or the kinds %v are wrong:\n%s", kinds, &i.stdout)
 	}
