@@ -90,6 +90,9 @@ func (s *Summary) evaluation() Section {
 				figure(c.Cost.CPUMicrosPerMessage, results.FormatMicros), figure(float64(c.Cost.PeakMemoryBytes), results.FormatBytes),
 				figure(c.Cost.WrittenBytesPerMessage, results.FormatBytes), figure(float64(c.Cost.PeakDataBytes), results.FormatBytes),
 			})
+			if c.Cost.WritesUncounted {
+				row.Cells[4] = blank
+			}
 		}
 		overview.add("", row)
 		if c.Meets || len(c.Met) > 0 {
@@ -167,9 +170,12 @@ func (c Candidate) cost() string {
 	case c.Cost == nil || !c.Meets || c.CPUCores == 0:
 		return ""
 	}
-	return "At the rate needed it takes " + results.FormatNumber(c.CPUCores) + " cores and " +
-		results.FormatBytes(float64(c.Cost.PeakMemoryBytes)) + " of memory, and writes " +
-		results.FormatBytes(c.Cost.WrittenBytesPerMessage) + " to disk for each message."
+	takes := "At the rate needed it takes " + results.FormatNumber(c.CPUCores) + " cores and " +
+		results.FormatBytes(float64(c.Cost.PeakMemoryBytes)) + " of memory"
+	if c.Cost.WritesUncounted {
+		return takes + "."
+	}
+	return takes + ", and writes " + results.FormatBytes(c.Cost.WrittenBytesPerMessage) + " to disk for each message."
 }
 
 func (c Candidate) unjudged() string {
