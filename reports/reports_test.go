@@ -2,6 +2,7 @@ package reports_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
@@ -164,5 +165,21 @@ func BenchmarkFiveLongRuns(b *testing.B) {
 	runs := soakRuns()
 	for b.Loop() {
 		b.ReportMetric(float64(len(render(b, "html", runs...))), "bytes")
+	}
+}
+
+func TestMicrosecondsAreToldApart(t *testing.T) {
+	for _, micros := range []int64{200, 800} {
+		run := resultstest.Plan{Repeats: 1, Targets: resultstest.Targets()[:1], Workloads: []resultstest.Workload{resultstest.Fixed(1000)}}.Run()
+		h := results.NewHistogram()
+		if err := h.RecordValues(micros, 10_000); err != nil {
+			t.Fatal(err)
+		}
+		run.Trials[0].Latency.EndToEnd = results.NewLatency(h, 0)
+		for _, format := range []string{"text", "html", "markdown"} {
+			if text := render(t, format, run); !strings.Contains(strings.Join(strings.Fields(text), " "), fmt.Sprint(micros, " µs")) {
+				t.Errorf("%s does not show %d µs:\n%.2000s", format, micros, text)
+			}
+		}
 	}
 }

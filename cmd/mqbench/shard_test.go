@@ -19,13 +19,18 @@ import (
 
 // shardAndWhole runs a load as four processes, into 0 to 3, and as one, into whole.
 func shardAndWhole(t *testing.T, backend backends.Backend, url string) (dir string) {
-	endpoint := brokertest.Start(t, backend, backends.Target{}).Endpoint
+	endpoint := brokertest.Start(t, backend, backends.Target{Durability: backends.Written}).Endpoint
 	load := []string{
-		"run", "-b", backend.Name + "=" + fmt.Sprintf(url, backends.User, endpoint.Password, endpoint.Addresses[0]),
-		"--rate", "200", "--producers", "4", "--consumers", "4", "--warmup", "6s", "--duration", "8s", "--threshold", "lost==0",
+		"run", "load.yaml", "-b", backend.Name + "=" + fmt.Sprintf(url, backends.User, endpoint.Password, endpoint.Addresses[0]),
+		"--producers", "4", "--consumers", "4", "--threshold", "lost==0",
 	}
+	// The load stops before the window does, so that the rates do not depend on the machine's speed.
 	dir = t.TempDir()
-	start := time.Now().Add(10 * time.Second).Format(time.RFC3339)
+	suite := "defaults: {warmup: 8s, steps: [{rate: 100, for: 6s}, {rate: 0, for: 6s}]}"
+	if err := os.WriteFile(filepath.Join(dir, "load.yaml"), []byte(suite), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	start := time.Now().Add(15 * time.Second).Format(time.RFC3339)
 	var shards []*invocation
 	for i := range 4 {
 		place := []string{"--shard", fmt.Sprint(i, "/4"), "--run-id", "test", "--start-at", start, "--out", fmt.Sprint(i)}
@@ -53,14 +58,12 @@ func TestFourShardsAgreeWithOneProcess(t *testing.T) {
 			mqbench(t, dir, "merge", "3", "1", "0", "2", "--out", "merged").expect(t, 0, "kept", "both sent and received")
 			merged, whole := load(t, dir, "merged"), load(t, dir, "whole").Trials[0]
 			got := merged.Trials[0]
-			if got.Messages != whole.Messages || got.Messages.Delivered != 2800 || merged.Thresholds[0].Outcome != results.Passed {
+			if got.Messages != whole.Messages || got.Messages.Delivered != 1400 || merged.Thresholds[0].Outcome != results.Passed {
 				t.Errorf("merged %+v\nwhole  %+v", got.Messages, whole.Messages)
 			}
-			// What is on its way at the window's end depends on the machine, so only the offered rate is exact.
-			if math.Abs(got.Rate.Offered-whole.Rate.Offered) > 1e-6 || got.Latency.EndToEnd.Count == 0 {
+			if math.Abs(got.Rate.Delivered/whole.Rate.Delivered-1) > 0.02 || got.Latency.EndToEnd.Count == 0 {
 				t.Errorf("merged %+v with %d timed, whole %+v", got.Rate, got.Latency.EndToEnd.Count, whole.Rate)
 			}
-			t.Logf("delivered %.1f/s merged, %.1f/s whole; %d timed", got.Rate.Delivered, whole.Rate.Delivered, got.Latency.EndToEnd.Count)
 			checkBadSets(t, dir)
 		})
 	}

@@ -25,11 +25,16 @@ func (silent) End(results.Trial)        {}
 // trialOf runs one short workload with the faults on a real broker.
 func trialOf(t *testing.T, known []backends.Backend, selection runner.Selection, faults ...string) results.Trial {
 	t.Helper()
-	overrides := []workloads.Override{{Key: "rate", Value: "500"}, {Key: "warmup", Value: "1s"}, {Key: "duration", Value: "3s"}, {Key: "drain", Value: "90s"}}
+	overrides := []workloads.Override{{Key: "rate", Value: "500"}, {Key: "duration", Value: "3s"}}
 	for _, fault := range faults {
 		overrides = append(overrides, workloads.Override{Key: "faults", Value: fault})
 	}
-	suite, err := workloads.Open("", overrides...)
+	return trialWith(t, known, selection, overrides...)
+}
+
+func trialWith(t *testing.T, known []backends.Backend, selection runner.Selection, overrides ...workloads.Override) results.Trial {
+	t.Helper()
+	suite, err := workloads.Open("", append(overrides, workloads.Override{Key: "warmup", Value: "1s"}, workloads.Override{Key: "drain", Value: "90s"})...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +47,7 @@ func trialOf(t *testing.T, known []backends.Backend, selection runner.Selection,
 		t.Fatal(err)
 	}
 	if _, err := host.Fit(plan.Targets[0], suite.Workloads[0]); err != nil {
-		if !brokertest.InContainers() && strings.HasPrefix(faults[0], "partition") && errors.Is(err, errors.ErrUnsupported) {
+		if !brokertest.InContainers() && strings.Contains(err.Error(), "--launcher container") && errors.Is(err, errors.ErrUnsupported) {
 			return results.Trial{Status: results.Skipped, Reason: err.Error()}
 		}
 		brokertest.Missing(t, err.Error())
