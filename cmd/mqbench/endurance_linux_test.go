@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -8,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"mqbench/backends/backendtest"
 	"mqbench/internal/brokertest"
+	"mqbench/results"
 )
 
 func inCache(t *testing.T, cache string, args ...string) *invocation {
@@ -23,12 +27,19 @@ func inCache(t *testing.T, cache string, args ...string) *invocation {
 func TestFinishedTrialsOutlastASIGKILLAtAnyMoment(t *testing.T) {
 	t.Parallel()
 	cache, random, finished := brokertest.Workspace(t).Dir, rand.New(rand.NewPCG(1, 1)), 0
-	for range 20 {
-		moment := time.Duration(random.Float64() * float64(2*time.Second))
+	for i := range 20 {
+		moment := time.Duration(random.Float64() * float64(time.Second))
 		run := inCache(t, cache, short("-b", "sqlite,nats", "--trials", "1000")...)
+		// Some moments fall in the start, and the rest count from the first trial's end.
+		backendtest.Eventually(t, "a trial", func(context.Context) error {
+			if saved, err := results.LoadRun(filepath.Join(run.Dir, "out")); i%4 > 0 && (err != nil || len(saved.Trials) == 0) {
+				return errors.New("none is saved")
+			}
+			return nil
+		})
 		time.Sleep(moment)
 		_ = run.Process.Kill()
-		announced := len(regexp.MustCompile(`(?m)^\[\d+/2000\].*kept`).FindAllString(run.finish(t).stderr.String(), -1))
+		announced := len(regexp.MustCompile(`(?m)^\[\d+/2000\] [^:]*: [\d,]+ msg/s$`).FindAllString(run.finish(t).stderr.String(), -1))
 		if saved, _ := os.Stat(filepath.Join(run.Dir, "out", resultsName)); announced == 0 && (saved == nil || saved.Size() == 0) {
 			continue
 		}
@@ -38,7 +49,9 @@ func TestFinishedTrialsOutlastASIGKILLAtAnyMoment(t *testing.T) {
 		mqbench(t, run.Dir, "report", "out").expect(t, 0)
 		finished += announced
 	}
-	t.Logf("%d trials had finished", finished)
+	if finished == 0 {
+		t.Error("no trial was announced")
+	}
 
 	// The next runs work, two at once as well, and clear up after the dead ones.
 	one, other := inCache(t, cache, short("-b", "sqlite,nats")...), inCache(t, cache, short("-b", "sqlite,nats")...)

@@ -138,7 +138,7 @@ func (s *session) announce(plan *runner.Plan, headline string) {
 	for _, left := range plan.LeftOut {
 		say("Left out %s: %s", left.Backend, left.Reason)
 	}
-	for _, note := range plan.Suite.Notes {
+	for _, note := range slices.Concat(forecasts(s.host, plan), plan.Suite.Notes) {
 		say("%s", note)
 	}
 }
