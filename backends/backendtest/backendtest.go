@@ -3,6 +3,7 @@ package backendtest
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"time"
 
@@ -28,22 +29,28 @@ type check struct {
 	needs backends.Feature
 }
 
-// Run checks the contract. The checks run side by side, as they mostly wait; those that stop the
-// broker come last, in turn.
+// turns bounds the checks of a whole test binary. Dozens at once keep a cold broker on a small
+// machine from answering within the clients' deadlines.
+var turns = make(chan struct{}, 8)
+
+// Beside runs a check side by side with a few others, as they mostly wait.
+func Beside(t *testing.T, running *sync.WaitGroup, name string, check func(*testing.T)) {
+	running.Go(func() {
+		turns <- struct{}{}
+		defer func() { <-turns }()
+		t.Run(name, check)
+	})
+}
+
+// Run checks the contract. The checks that stop the broker come last, in turn.
 func Run(t *testing.T, s Subject) {
-	done := make(chan struct{})
-	checks := append(features(), basics...)
-	for _, c := range checks {
-		go func() {
-			defer func() { done <- struct{}{} }()
-			if c.needs == "" || s.Capabilities.Features[c.needs].Offered {
-				t.Run(c.name, func(t *testing.T) { c.run(t, s) })
-			}
-		}()
+	var running sync.WaitGroup
+	for _, c := range append(features(), basics...) {
+		if c.needs == "" || s.Capabilities.Features[c.needs].Offered {
+			Beside(t, &running, c.name, func(t *testing.T) { c.run(t, s) })
+		}
 	}
-	for range checks {
-		<-done
-	}
+	running.Wait()
 	switch {
 	case s.Cluster == nil:
 	case s.Target.Nodes > 1:

@@ -28,13 +28,14 @@ func TestOneNode(t *testing.T) {
 		"remove with a crashed member": removeWithCrashedMember, "awaited commit": awaitedCommit,
 	}
 	var running sync.WaitGroup
-	run := func(name string, check func(*testing.T)) { running.Go(func() { t.Run(name, check) }) }
 	for _, client := range clients {
 		for name, check := range checks {
-			run(client+" "+name, func(t *testing.T) { check(t, variant(t, s, backends.Written, optionClient, client)) })
+			backendtest.Beside(t, &running, client+" "+name, func(t *testing.T) { check(t, variant(t, s, backends.Written, optionClient, client)) })
 		}
-		run(client+" without acks", func(t *testing.T) {
-			backendtest.Run(t, withoutFaults(variant(t, s, backends.None, optionClient, client)))
+		running.Go(func() {
+			t.Run(client+" without acks", func(t *testing.T) {
+				backendtest.Run(t, withoutFaults(variant(t, s, backends.None, optionClient, client)))
+			})
 		})
 	}
 	running.Wait()

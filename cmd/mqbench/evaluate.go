@@ -101,7 +101,7 @@ func (a *app) evaluate(ctx context.Context, f *evaluateFlags, path string) error
 	}
 	headline := fmt.Sprintf("%s: %d of %s to test, about %s", needs.Name, running, plural(len(candidates), "backend"), roughly(length))
 	if f.dryRun {
-		return incomplete(writeCourses(a.stdout, headline, e, candidates, plan.LeftOut))
+		return incomplete(writeCourses(a.stdout, withForecasts(headline, s.host, plan), e, candidates, plan.LeftOut))
 	}
 	var run *results.Run
 	if err := s.conduct(ctx, plan, headline, func(r *runner.Runner) error {

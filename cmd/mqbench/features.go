@@ -52,7 +52,7 @@ func (a *app) runFeatures(ctx context.Context, f *runFlags, suite workloads.Suit
 	headline := fmt.Sprintf("%s: %s on %s, about %s", probes.Name,
 		plural(len(plan.Cells())-len(plan.Settled()), "probe"), plural(len(chosen.Targets), "target"), roughly(total))
 	if f.dryRun {
-		return incomplete(writeFeaturePlan(a.stdout, headline, chosen, plan))
+		return incomplete(writeFeaturePlan(a.stdout, withForecasts(headline, s.host, chosen), chosen, plan))
 	}
 	s.progress.expect(lengths)
 	return s.conduct(ctx, chosen, headline, func(r *runner.Runner) error {

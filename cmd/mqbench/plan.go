@@ -128,6 +128,10 @@ func forecasts(host *runner.Host, plan *runner.Plan) []string {
 	return lines
 }
 
+func withForecasts(headline string, host *runner.Host, plan *runner.Plan) string {
+	return strings.Join(append([]string{headline}, forecasts(host, plan)...), "\n")
+}
+
 // trafficOf gives what a workload is known to send, and whether that is all.
 func trafficOf(w workloads.Workload) (traffic sqs.Traffic, whole bool) {
 	load, warmupRate := w.Load(), w.MeanRate()

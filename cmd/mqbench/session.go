@@ -120,7 +120,7 @@ func claimFolder(dir string, run *results.Run) (string, error) {
 
 func (s *session) announce(plan *runner.Plan, headline string) {
 	say := s.progress.say
-	say("%s", headline)
+	say("%s", withForecasts(headline, s.host, plan))
 	byLauncher := map[string][]string{}
 	for _, t := range plan.Targets {
 		if !slices.Contains(byLauncher[t.Launcher], t.Backend.Name) {
@@ -138,7 +138,7 @@ func (s *session) announce(plan *runner.Plan, headline string) {
 	for _, left := range plan.LeftOut {
 		say("Left out %s: %s", left.Backend, left.Reason)
 	}
-	for _, note := range slices.Concat(forecasts(s.host, plan), plan.Suite.Notes) {
+	for _, note := range plan.Suite.Notes {
 		say("%s", note)
 	}
 }

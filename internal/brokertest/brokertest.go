@@ -50,7 +50,7 @@ func Start(t testing.TB, backend backends.Backend, target backends.Target) backe
 		subject.Endpoint.Dir = space.Dir
 	} else {
 		subject.Cluster = launch(t, space, backends.Launch{
-			Program: backend.Program(target), Nodes: target.Nodes, MemoryBytes: 2 << 30,
+			Program: Thrifty(backend).Program(target), Nodes: target.Nodes, MemoryBytes: 2 << 30,
 		})
 		subject.Endpoint = subject.Cluster.Endpoint()
 		t.Cleanup(func() { stop(t, subject) })
@@ -60,6 +60,27 @@ func Start(t testing.TB, backend backends.Backend, target backends.Target) backe
 	t.Cleanup(func() { check(t, subject.Broker.Close()) })
 	subject.AwaitReady(t)
 	return subject
+}
+
+// Thrifty spares a JVM broker its optimising compiler, which in a short test takes much of the CPU.
+func Thrifty(backend backends.Backend) backends.Backend {
+	programOf := backend.Program
+	if programOf == nil {
+		return backend
+	}
+	backend.Program = func(target backends.Target) backends.Program {
+		program := programOf(target)
+		recipeOf := program.Recipe
+		program.Recipe = func(site backends.Site) backends.Recipe {
+			recipe := recipeOf(site)
+			if recipe.Command[0] == "java" {
+				recipe.Command = slices.Insert(recipe.Command, 1, "-XX:TieredStopAtLevel=1")
+			}
+			return recipe
+		}
+		return program
+	}
+	return backend
 }
 
 // Workspace makes a workspace that lasts until the test ends.

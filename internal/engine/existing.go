@@ -19,7 +19,7 @@ func (t *trial) adopt() error {
 	q.Existing = t.Existing
 	adopted, err := t.Broker.(backends.Adopter).Adopt(ctx, q.Queue)
 	if err != nil {
-		return fmt.Errorf("cannot use %q: %w", t.Existing, err)
+		return fmt.Errorf("--use-existing: %w", err)
 	}
 	q.Queue = adopted
 	return nil
@@ -54,5 +54,5 @@ func (t *trial) leftBehind() error {
 	if left == 0 {
 		return nil
 	}
-	return fmt.Errorf("about %s of mqbench's messages may remain in %q", results.FormatCount(left), t.Existing)
+	return fmt.Errorf("about %s of mqbench's messages were not consumed, and may remain in %q", results.FormatCount(left), t.Existing)
 }

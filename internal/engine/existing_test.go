@@ -55,7 +55,7 @@ func TestARefusedQueueGetsNothing(t *testing.T) {
 	broker := usersQueue{&fake.Broker{}, errors.New("it holds 3 messages")}
 	p, _ := existing(t, broker)
 	trial := run(t, p)
-	want(t, "reason", trial.Reason, `cannot use "orders": it holds 3 messages`)
+	want(t, "reason", trial.Reason, "--use-existing: it holds 3 messages")
 	want(t, "queues touched", broker.Queues(), 0)
 }
 

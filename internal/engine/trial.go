@@ -199,7 +199,7 @@ func (t *trial) setUp() error {
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("creating a queue: %w", err)
+		return fmt.Errorf("setting up a queue: %w", err)
 	}
 	ctx, cancel := context.WithTimeout(t.ctx, t.patience())
 	defer cancel()

@@ -41,7 +41,10 @@ func trialWith(t *testing.T, known []backends.Backend, selection runner.Selectio
 	if selection.Launcher = runner.Local; brokertest.InContainers() {
 		selection.Launcher = runner.Container
 	}
-	host := &runner.Host{Backends: known, AllowPrivileged: true, Say: t.Logf}
+	host := &runner.Host{AllowPrivileged: true, Say: t.Logf}
+	for _, backend := range known {
+		host.Backends = append(host.Backends, brokertest.Thrifty(backend))
+	}
 	plan, err := host.Plan(suite, selection)
 	if err != nil {
 		t.Fatal(err)
