@@ -1,0 +1,15 @@
+import com.rabbitmq.perf.PerfTest;
+import com.rabbitmq.perf.ShutdownService;
+
+/** Runs PerfTest, whose own main would end the JVM. */
+public class PerfTestOnce {
+  public static void main(String[] args) {
+    try (ShutdownService shutdown = new ShutdownService()) {
+      PerfTest.main(args, new PerfTest.PerfTestOptions().setShutdownService(shutdown).setSystemExiter(status -> {
+        if (status != 0) {
+          System.exit(status);
+        }
+      }));
+    }
+  }
+}
