@@ -21,7 +21,7 @@ import (
 const turnLimit = 2 * time.Minute
 
 // loads that are flat out get their count from the warm-up.
-var loads = []load{{size: 100}, {size: 1024}, {size: 1024, rate: 1000, count: 1500}}
+var loads = []load{{size: 100}, {size: 1024}, {size: 1024, rate: 500, count: 1000}}
 
 // contest is a pairing while its broker runs.
 type contest struct {

@@ -4,11 +4,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/jackc/pgx/v5"
 
 	"mqbench/backends"
 	"mqbench/backends/tablequeue"
@@ -41,14 +44,14 @@ select array_agg(convert_to(repeat('x', :size), 'UTF8')) as bodies from generate
 \if :id > 0
 \set floor :id - :id % 65536
 \set last :floor + :batch - 1
-\set delivered :delivered + :id - :floor + 1
+\set delivered :delivered + :batch
 \startpipeline
 {{.ack}};
 \syncpipeline
 {{.horizon}};
 \endpipeline
 \if :delivered >= :count
-\shell echo delivered :delivered >&2
+\shell echo delivered >&2
 \sleep 60 s
 \endif
 \else
@@ -106,16 +109,20 @@ func (p pgbench) run(ctx context.Context, q backends.Queue, l load) (turn, error
 		return turn{}, err
 	}
 	first := markAt(0, producer, consumer)
-	delivered, err := consumer.await(ctx, `^delivered (\d+)`)
-	if err != nil {
+	if _, err := consumer.await(ctx, `^delivered`); err != nil {
 		return turn{}, err
 	}
-	t := markAt(delivered[0], producer, consumer).since(first)
+	t := markAt(float64(l.count), producer, consumer).since(first)
 	inserts, err := producer.await(ctx, `actually processed: (\d+)`)
 	if err != nil {
 		return t, err
 	}
-	t.sent, t.delivered = int(inserts[0])*l.batch(), int(delivered[0])
+	left, err := p.rowsLeft(ctx, q)
+	if err != nil {
+		return t, err
+	}
+	t.sent = int(inserts[0]) * l.batch()
+	t.delivered = t.sent - left
 	if err = producer.finish(ctx); err == nil && l.rate > 0 {
 		t.typical, t.p99, err = readPgbenchLog(fmt.Sprintf("%s.%d", logPrefix, producer.cmd.Process.Pid))
 	}
@@ -136,6 +143,15 @@ func (p pgbench) start(q backends.Queue, l load, name, script, options string, a
 		command = append(command, "--define", fmt.Sprint(variable, "=", value))
 	}
 	return start([]string{"PGOPTIONS=" + options}, words(append(command, p.url)...)...)
+}
+
+func (p pgbench) rowsLeft(ctx context.Context, q backends.Queue) (rows int, err error) {
+	conn, err := pgx.Connect(ctx, p.url)
+	if err != nil {
+		return 0, err
+	}
+	err = conn.QueryRow(ctx, "select count(*) from "+tablequeue.Layout{Queue: q}.Table()).Scan(&rows)
+	return rows, errors.Join(err, conn.Close(ctx))
 }
 
 // readPgbenchLog takes the schedule lag out of each transaction's time.

@@ -32,11 +32,14 @@ func runPerfTest(ctx context.Context, jvm *child, url string, q backends.Queue, 
 		return turn{}, err
 	}
 	first := markAt(0, jvm)
-	// PerfTest prints no totals, but says that both ends reached their counts.
-	if _, err := jvm.await(ctx, `test stopped \(.*reached message limit.*reached message limit`); err != nil {
+	if _, err := jvm.await(ctx, `Starting test shutdown`); err != nil {
 		return turn{}, err
 	}
 	t := markAt(float64(l.count), jvm).since(first)
+	// PerfTest prints no totals, but says that both ends reached their counts.
+	if _, err := jvm.await(ctx, `test stopped \(.*reached message limit.*reached message limit`); err != nil {
+		return t, err
+	}
 	t.sent, t.delivered = l.count, l.count
 	if l.rate > 0 {
 		latency, err := jvm.await(ctx, `^id: [^,]*, confirm latency min/median/75th/95th/99th\S* \d+/(\d+)/\d+/\d+/(\d+)`)
