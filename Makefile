@@ -1,7 +1,7 @@
 # Tests never reach AWS.
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: run build brokers test test-containers lint bench
+.PHONY: run build brokers test test-containers test-kubernetes lint bench bench-engine bench-peers
 
 # Compares every backend. More flags: make run ARGS='--trials 5'
 run: build
@@ -26,10 +26,23 @@ test-containers: brokers
 	scripts/with-engine env MQBENCH_TEST_LAUNCHER=container go test -count 1 -p 3 -parallel 4 -timeout 20m \
 		./testcontainers/... ./backends/... ./internal/runner/...
 
+# Sharded Jobs on a private one-node Kubernetes. It needs root, and is not part of CI.
+test-kubernetes:
+	scripts/with-kubernetes go test -count 1 -timeout 20m -run Kubernetes ./cmd/mqbench
+
 lint:
 	go vet ./...
 	golangci-lint run
 
-# The harness alone, on a broker that does nothing. Run it on an idle machine.
-bench:
+# Run these on an idle machine, and one at a time.
+.NOTPARALLEL:
+bench: bench-engine bench-peers
+
+# The harness alone, on a broker that does nothing.
+bench-engine:
 	go test -run '^$$' -bench . -benchtime 1x -cpu 1,2 ./internal/engine
+
+# mqbench beside the vendors' load tools. One of them: make bench-peers ARGS='-backends kafka'
+bench-peers: build brokers
+	scripts/install-peers
+	go run ./scripts/peers $(ARGS)
