@@ -144,6 +144,8 @@ func (r Rule) judgeLatency(g Group) (Outcome, string) {
 		return NoData, lack
 	case math.IsInf(v, 1):
 		return NoData, "the results hold no histogram"
+	case r.Metric.Name == "max" && r.holds(v) && g.any(func(t *Trial) bool { return t.Shards > 1 }):
+		return NoData, "shards time only a sample, which may miss the slowest message"
 	}
 	return r.outcome(v), r.figure(v) + among(g, "over")
 }

@@ -38,6 +38,7 @@ func TestJudge(t *testing.T) {
 		{"missing are late", "p99<1h", func(t *trial) { t.Latency.EndToEnd.Missing = 700 }, results.Breached, "700 of 60,700 messages never arrived"},
 		{"few missing", "p99<50ms", func(t *trial) { t.Latency.EndToEnd.Missing = 5 }, results.Passed, ""},
 		{"one missing is the max", "max<1h", func(t *trial) { t.Latency.EndToEnd.Missing = 1 }, results.Breached, "infinite"},
+		{"a sample has no max", "max<1h", func(t *trial) { t.Shards = 4 }, results.NoData, "only a sample"},
 		{"nothing timed", "p99<50ms", func(t *trial) { t.Latency.EndToEnd = results.Latency{} }, results.NoData, "no message was timed"},
 		{"rate by median", "rate>=990", func(t *trial) { t.Rate.Delivered = 5 }, results.Passed, "1,000 msg/s (the median of 3 trials)"},
 		{"rate too low", "rate>1k", unchanged, results.Breached, ""},

@@ -116,6 +116,39 @@ func TestALeasedMessageIsWaitedFor(t *testing.T) {
 	}
 }
 
+func TestALeaseTakenDuringTheDrainIsWaitedForToo(t *testing.T) {
+	t.Parallel()
+	p := plan(t, &fake.Broker{}, "rate=max", "count=10", "client.lease=6s")
+	p.Broker = dropping{&heldBack{Broker: &fake.Broker{}, hold: 10 * time.Second}, time.Now().Add(6 * time.Second)}
+	p.Capabilities.Leased = true
+	want(t, "lost", run(t, p).Messages.Lost, 0)
+}
+
+// dropping breaks the consumers that are open at a time.
+type dropping struct {
+	backends.Broker
+	at time.Time
+}
+
+type droppedConsumer struct {
+	backends.Consumer
+	at time.Time
+}
+
+func (d dropping) Consumer(ctx context.Context, q backends.Queue, subscription int, tuning backends.Tuning) (backends.Consumer, error) {
+	consumer, err := d.Broker.Consumer(ctx, q, subscription, tuning)
+	if time.Now().After(d.at) {
+		return consumer, err
+	}
+	return droppedConsumer{consumer, d.at}, err
+}
+
+func (c droppedConsumer) Receive(ctx context.Context, into []backends.Delivery) (int, error) {
+	ctx, cancel := context.WithDeadline(ctx, c.at)
+	defer cancel()
+	return c.Consumer.Receive(ctx, into)
+}
+
 // heldBack confirms its first load message at once, and queues it only after a lease would end.
 type heldBack struct {
 	*fake.Broker

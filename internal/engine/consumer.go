@@ -50,6 +50,9 @@ func (c *consumer) run() {
 			if err = c.serve(client); c.crew.crashing.Load() {
 				return
 			}
+			if ctx.Err() == nil {
+				t.meter.consumerBroke.raise(t.now())
+			}
 		}
 		if ctx.Err() == nil {
 			t.trouble(err)

@@ -10,6 +10,7 @@ import (
 	"mqbench/internal/engine"
 	"mqbench/internal/fake"
 	"mqbench/results"
+	"mqbench/workloads"
 )
 
 func TestVerdictsFollowThePromise(t *testing.T) {
@@ -63,6 +64,21 @@ func TestAFaultWithNothingAtRiskIsInconclusive(t *testing.T) {
 	p.Injector = crash(broker, true, 0)
 	trial := run(t, p)
 	want(t, "at risk", trial.Faults[0].AtRisk, 0)
+	want(t, "verdict", trial.Verdict, results.Inconclusive)
+}
+
+func TestOneKindOfFaultDoesNotVouchForAnother(t *testing.T) {
+	t.Parallel()
+	broker := &fake.Broker{}
+	p := changed(t, plan(t, broker, "duration=9s", "faults=kill@2s"), func(w *workloads.Workload) {
+		w.Rate, w.Duration = workloads.Rate{}, 0
+		w.Steps = []workloads.Step{{From: 100, To: 100, For: time.Second}, {For: 8 * time.Second}}
+		w.Faults = append(w.Faults, w.Faults[0])
+		w.Faults[1].Kind, w.Faults[1].At = workloads.PowerCut, 8*time.Second
+	})
+	p.Injector = crash(broker, false, 0)
+	trial := run(t, p)
+	atLeast(t, "at risk in the kill", trial.Faults[0].AtRisk, 1)
 	want(t, "verdict", trial.Verdict, results.Inconclusive)
 }
 

@@ -117,10 +117,24 @@ func (j *joining) total() results.Trial {
 	for i, backlog := range r.Series.Backlog {
 		r.Series.Backlog[i] = max(0, backlog) // The shards' steps do not end at quite the same time.
 	}
+	firstDeliveries := r.Messages.Delivered
 	j.account(&r)
-	j.time(&r, owed, arrived)
+	// A message that reached two shards was new to both. Which ones were due in the window is not
+	// known, so all come off the rate.
+	twice := max(0, firstDeliveries-r.Messages.Delivered)
+	if twice > 0 && r.Rate.Delivered > 0 {
+		distinct := max(0, 1-float64(twice)/(r.Rate.Delivered*r.Seconds))
+		r.Rate.Delivered, r.Rate.DeliveredBytes = r.Rate.Delivered*distinct, r.Rate.DeliveredBytes*distinct
+	}
+	j.time(&r, max(owed-arrived, min(owed-arrived+twice, undelivered(r))), arrived)
 	r.Notes = append(r.Notes, j.notes(r, arrived)...)
 	return r
+}
+
+// undelivered is the most deliveries that can have failed to happen, in the window or before it.
+func undelivered(r results.Trial) int64 {
+	m := r.Messages
+	return m.Lost + m.Unseen + int64(math.Ceil(float64(m.Unsent+m.Rejected+m.Unknown)*r.Load.Copies))
 }
 
 func (j *joining) account(r *results.Trial) {
@@ -147,6 +161,9 @@ func (j *joining) account(r *results.Trial) {
 	} else {
 		m.Unseen = counts.Missing
 	}
+	if len(j.flaws) == 0 && !j.parts[0].Share.Drained && counts.Missing == 0 {
+		r.Status, r.Reason = results.Failed, stoppedServing
+	}
 }
 
 // strangers lists the shards that no chain of messages links to shard 0. Every shard has a part.
@@ -167,7 +184,7 @@ func (j *joining) strangers() []int {
 	return apart
 }
 
-func (j *joining) time(r *results.Trial, owed, arrived int64) {
+func (j *joining) time(r *results.Trial, missing, arrived int64) {
 	merge := func(of func(Part) results.Latency) results.Latency {
 		var all []results.Latency
 		for _, p := range j.parts {
@@ -182,7 +199,7 @@ func (j *joining) time(r *results.Trial, owed, arrived int64) {
 	}
 	// Only a sample was timed, and those that never came weigh on it in proportion.
 	sampled := cmp.Or(float64(r.Latency.EndToEnd.Count)/float64(max(arrived, 1)), 1)
-	r.Latency.EndToEnd.Missing = int64(math.Ceil(float64(max(0, owed-arrived)) * sampled))
+	r.Latency.EndToEnd.Missing = int64(math.Ceil(float64(max(0, missing)) * sampled))
 	r.Classes = slices.Clone(r.Classes)
 	for i := range r.Classes {
 		r.Classes[i].Latency = merge(func(p Part) (latency results.Latency) {

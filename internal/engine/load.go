@@ -118,7 +118,7 @@ func (t *trial) settleWarmUp() error {
 	}
 	since := t.now()
 	err := pace.Until(t.ctx, func() bool {
-		empty := !slices.ContainsFunc(t.producers, (*producer).busy) && t.ledger.Backlog() == 0
+		empty := !slices.ContainsFunc(t.producers, (*producer).busy) && (t.ledger.Backlog() == 0 || t.Workload.Consumers == 0)
 		return empty || t.meter.idleFor(since, t.now()) > max(stallLimit(t.Workload), t.tuning.Timeout)
 	})
 	t.openWindow(t.now())

@@ -41,6 +41,8 @@ type meter struct {
 	producersWaited atomic.Int64
 
 	lastDue, lastConfirm, lastDelivery instant
+	// consumerBroke is when a connection last failed, perhaps with messages leased to it.
+	consumerBroke instant
 	// heldUntil keeps messages due before it out of latency, because mqbench held them back.
 	heldUntil instant
 	// consumerLeft says that what a consumer held may now come back among later messages.
@@ -113,12 +115,16 @@ func (m *meter) delivered(t *trial, c *consumer, now time.Duration) {
 	start, end, heldUntil := t.windowStart.get(), t.windowEnd.get(), m.heldUntil.get()
 	dead := c.subscription == backends.DeadLetters
 	endToEnd, late := m.endToEnd.begin(c.id), m.late.begin(0)
-	var warmUp, measured, later, untimed, bytes int64
+	// No shard can see the queue empty, so at max its window opens on the warm-up's backlog.
+	carrying := t.Shard != nil && t.Workload.Rate.Max && now >= start
+	var warmUp, carried, measured, later, untimed, bytes int64
 	for i := range c.arrivals {
 		a := &c.arrivals[i]
 		timed := a.Due >= heldUntil && !dead && !a.Remote
 		switch {
 		case !a.First:
+		case a.Due < start && carrying:
+			carried, bytes = carried+1, bytes+int64(a.Bytes)
 		case a.Due < start:
 			warmUp++
 		case a.Due >= end:
@@ -139,20 +145,20 @@ func (m *meter) delivered(t *trial, c *consumer, now time.Duration) {
 	}
 	endToEnd.end()
 	late.end()
-	if warmUp+measured+later > 0 {
+	if warmUp+carried+measured+later > 0 {
 		m.lastDelivery.set(now)
 	} else if c.arrivals[0].Replayed {
 		m.repeated(t, len(c.arrivals), now)
 	}
 	m.measuredArrived.Add(measured)
 	if dead {
-		m.deadLettered.Add(warmUp + measured + later)
+		m.deadLettered.Add(warmUp + carried + measured + later)
 	}
 	m.warmUpDelivered.Add(warmUp)
 	m.untimed.Add(untimed)
-	m.deliveredSoFar.Add(measured + later)
+	m.deliveredSoFar.Add(carried + measured + later)
 	if now < end {
-		m.deliveredInWindow.Add(measured)
+		m.deliveredInWindow.Add(carried + measured)
 		m.bytesInWindow.Add(bytes)
 	}
 }

@@ -35,15 +35,27 @@ func (l *noteList) add(applies bool, code, remedy, format string, args ...any) {
 }
 
 // shortOf reports whether one rate falls short of another by more than what may be on its way when
-// the window ends: 2%, a quarter of a second's worth, or a burst from each producer.
-func shortOf(rate, target, seconds float64, bursts int) bool {
-	return (target-rate)*seconds > max(0.02*target*seconds, target*backlogSeconds, float64(bursts))
+// the window ends: 2% beyond a steady lag, a quarter of a second's worth, or a burst from each producer.
+func shortOf(rate, target, seconds, lag float64, bursts int) bool {
+	return (target-rate)*seconds > max(target*(0.02*seconds+lag), target*backlogSeconds, float64(bursts))
+}
+
+// steadyLag is the seconds that messages took from the window's start on. A broker that stays that
+// far behind is slow, and not overloaded. A lag of half the window cannot be told from growth.
+func steadyLag(r results.Trial) float64 {
+	for step, median := range r.Series.P50 {
+		if median > 0 && float64(step)*r.Series.StepSeconds < r.Seconds/2 {
+			return float64(min(median, r.Latency.EndToEnd.P50)) / 1e6
+		}
+	}
+	return 0
 }
 
 // missedRate says how a fixed rate was missed with no fault, or nothing.
 func (t *trial) missedRate(r results.Trial) string {
 	w := t.Workload
-	if w.Rate.Max || len(w.Faults) > 0 || !shortOf(r.Rate.Confirmed, r.Rate.Offered, t.spans().confirming, len(t.steady())*w.Burst) {
+	lag := min(steadyLag(r), float64(r.Latency.ScheduleLag.P50+r.Latency.Confirm.P50)/1e6)
+	if w.Rate.Max || len(w.Faults) > 0 || !shortOf(r.Rate.Confirmed, r.Rate.Offered, t.spans().confirming, lag, len(t.steady())*w.Burst) {
 		return ""
 	}
 	return fmt.Sprintf("the rate was not reached: %s of %s were confirmed; lower --rate, or find the limit with --rate search%s",
@@ -73,7 +85,8 @@ func deliveryNotes(r results.Trial, burst int) (notes noteList) {
 	if load.Mode == results.ModeMax || load.Consumers == 0 {
 		return nil
 	}
-	notes.add(len(load.Faults) == 0 && shortOf(r.Rate.Delivered, r.Rate.Confirmed*load.Copies, r.Seconds, load.Producers*burst), NoteBacklogGrew,
+	behind := shortOf(r.Rate.Delivered, r.Rate.Confirmed*load.Copies, r.Seconds, steadyLag(r), load.Producers*burst)
+	notes.add(len(load.Faults) == 0 && behind, NoteBacklogGrew,
 		"Lower the rate, or add consumers.", "Consumers fell behind, so latency depends on the length of the trial.")
 	notes.add(timed > 0 && timed < 1000, noteFewSamples, "Raise --duration or --rate.",
 		"Fewer than 1,000 messages were timed, so p99 and above rest on a handful.")

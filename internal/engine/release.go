@@ -43,7 +43,7 @@ func (t *trial) removeQueues() error {
 	return fmt.Errorf("queues named %s_* may remain: %w", t.Name, stay[0])
 }
 
-func waitAtMost(group *sync.WaitGroup, limit time.Duration) bool {
+func waitAtMost(group *sync.WaitGroup, limit time.Duration) {
 	done := make(chan struct{})
 	go func() {
 		group.Wait()
@@ -51,8 +51,6 @@ func waitAtMost(group *sync.WaitGroup, limit time.Duration) bool {
 	}()
 	select {
 	case <-done:
-		return true
 	case <-time.After(limit):
-		return false
 	}
 }

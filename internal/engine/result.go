@@ -144,7 +144,7 @@ func (t *trial) orderPromised() bool {
 	case backends.OrderPartition:
 		return true
 	case backends.OrderPerKey:
-		return w.Keys.Count > 0 && undisturbed
+		return w.Keys.Count > 0 && undisturbed && t.Shard == nil // A key's messages reach several shards.
 	case backends.OrderPerQueue:
 		return w.Consumers <= 1 && undisturbed
 	default:

@@ -70,11 +70,8 @@ func (s *sampler) run(ctx context.Context) {
 }
 
 func (s *sampler) take() sample {
-	var now sample
+	now := sample{harnessCPU: ownCPU()}
 	self := process.Process{Pid: int32(os.Getpid())}
-	if times, err := self.Times(); err == nil {
-		now.harnessCPU = times.User + times.System
-	}
 	if memory, err := self.MemoryInfo(); err == nil {
 		now.harnessRSS = int64(memory.RSS)
 	}

@@ -17,8 +17,6 @@ const (
 	// outcomeLimit is how long a shard waits for outcomes once it has stopped sending, and leaveLimit
 	// how long its consumers have to close.
 	outcomeLimit, leaveLimit = time.Second, 3 * time.Second
-	// warmUpPause lets the warm-up's backlog clear before a max-rate window, as no shard can see it.
-	warmUpPause = time.Second
 	// turnaround is the time to remove one trial's queues and to set up the next.
 	turnaround = 15 * time.Second
 )
@@ -45,9 +43,7 @@ type timetable struct {
 }
 
 func timetableOf(w workloads.Workload) (tt timetable) {
-	if tt.ready, tt.window = w.Warmup/2, w.Warmup; w.Rate.Max && w.Warmup > 0 {
-		tt.window += warmUpPause
-	}
+	tt.ready, tt.window = w.Warmup/2, w.Warmup
 	tt.silent = tt.window + w.Duration + min(w.Drain, catchUpLimit) + outcomeLimit
 	tt.leave = tt.silent + skewLimit
 	tt.sweep = tt.leave + leaveLimit + skewLimit

@@ -64,6 +64,7 @@ func TestOnlyTheJoinJudgesAndItCountsExactly(t *testing.T) {
 	want(t, "messages", [4]int64{m.Confirmed, m.Lost, m.Duplicated, m.Delivered}, [4]int64{3600, 8, 6, 3592})
 	want(t, "verdict", trial.Verdict, results.Broken)
 	want(t, "ranges lost", len(trial.Losses), 8)
+	atLeast(t, "the rate without duplicates", 900, trial.Rate.Delivered)
 	want(t, "offered", trial.Rate.Offered, 900)
 	want(t, "timed", trial.Latency.EndToEnd.Count, timed)
 	want(t, "only a sample was timed", timed > 0 && timed < 1500 && hasNote(trial, "sampled"), true)
@@ -83,6 +84,22 @@ func TestShardsAtMaxRateLoseNothingAndBoundTheBacklog(t *testing.T) {
 	if most := slices.Max(trial.Series.Backlog); most > 2000 {
 		t.Errorf("the backlog reached %d", most)
 	}
+}
+
+func TestShardsAtMaxRateCountTheWarmUpsBacklog(t *testing.T) {
+	t.Parallel()
+	// That backlog outlasts the window.
+	trial := engine.Join(runShards(t, threeOn(&fake.Broker{}), "rate=max", "handler=10ms", "client.window=500", "client.prefetch=5"), 3, nil)
+	atLeast(t, "delivered", trial.Rate.Delivered, 30)
+	atLeast(t, "what three handlers can do", 303, trial.Rate.Delivered)
+}
+
+func TestShardsNoticeABrokerThatStopsServing(t *testing.T) {
+	t.Parallel()
+	parts := runShards(t, threeOn(&fake.Broker{}))
+	want(t, "status", engine.Join(parts, 3, nil).Status, results.OK)
+	parts[0].Share.Drained = false
+	contains(t, engine.Join(parts, 3, nil).Reason, "stopped serving")
 }
 
 func TestAShardOutOfStepIsNamedAndNothingIsLost(t *testing.T) {

@@ -25,7 +25,11 @@ type throttle struct {
 func newThrottle(t *trial) *throttle {
 	w := t.Workload
 	th := &throttle{t: t, eased: make(chan struct{}, 1)}
-	th.floor = int64(w.Queues * w.Subscriptions * max(w.Client.Window, 2*w.Consumers*w.Client.Prefetch))
+	consumers := w.Consumers
+	if t.Shard != nil {
+		consumers = int(share(int64(consumers), 0, t.Shard.Count))
+	}
+	th.floor = int64(w.Queues * w.Subscriptions * max(w.Client.Window, 2*consumers*w.Client.Prefetch))
 	th.limit.Store(th.floor)
 	return th
 }

@@ -99,6 +99,20 @@ func TestSlowConsumersAreNoted(t *testing.T) {
 	atLeast(t, "p99", trial.Latency.EndToEnd.P99, 900_000)
 }
 
+func TestASteadyLatencyIsNoOverload(t *testing.T) {
+	t.Parallel()
+	slow := fated(func(int64) fake.Fate { return fake.Fate{Delay: 900 * time.Millisecond} })
+	trial := run(t, plan(t, slow, "rate=100", "warmup=1s", "duration=20s"))
+	want(t, trial.Reason, trial.Status, results.OK)
+	want(t, "note", hasNote(trial, engine.NoteBacklogGrew), false)
+}
+
+func TestABacklogFromWarmUpDoesNotExcuseItsGrowth(t *testing.T) {
+	t.Parallel()
+	trial := run(t, plan(t, &fake.Broker{}, "rate=300", "handler=10ms", "warmup=1s", "duration=5s"))
+	want(t, "note", hasNote(trial, engine.NoteBacklogGrew) || trial.Status == results.Invalid, true)
+}
+
 func TestLingerFillsBatches(t *testing.T) {
 	t.Parallel()
 	trial := run(t, plan(t, &fake.Broker{}, "rate=100", "client.linger=200ms"))

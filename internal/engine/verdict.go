@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"mqbench/backends"
@@ -76,14 +77,13 @@ func (t *trial) unpromised(fault workloads.Fault) string {
 	}
 }
 
+// nothingAtRisk reports whether some kind of fault that could lose messages never met one.
 func (f *faultLog) nothingAtRisk() bool {
-	tested := false
+	atRisk := map[workloads.FaultKind]int64{}
 	for _, e := range f.episodes {
 		if destroysData(e.fault.Kind) || e.fault.Kind == workloads.ConsumerCrash {
-			if tested = true; e.atRisk > 0 {
-				return false
-			}
+			atRisk[e.fault.Kind] += e.atRisk
 		}
 	}
-	return tested
+	return slices.Contains(slices.Collect(maps.Values(atRisk)), 0)
 }

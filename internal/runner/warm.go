@@ -51,6 +51,9 @@ func (d *Deployment) warm(ctx context.Context, progress func(engine.Progress)) (
 			if trial.Status != results.OK {
 				return false, errors.Join(context.Cause(ctx), fmt.Errorf("warming the broker: %s", trial.Reason))
 			}
+			if trial.Verdict == results.Broken {
+				return false, fmt.Errorf("while it was warmed, the broker broke its promise: %s", trial.Finding)
+			}
 			steady = steady && trial.Rate.Delivered < warmGain*best[i]
 			best[i] = max(best[i], trial.Rate.Delivered)
 		}
