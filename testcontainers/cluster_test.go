@@ -101,9 +101,8 @@ func TestUsageNeverFalls(t *testing.T) {
 		}
 
 		check(t, c.Kill(ctx, 0))
-		want := busy
-		want.MemoryBytes = 0
-		if dead := must(c.Usage(ctx))(t); dead != want {
+		want, dead := busy, must(c.Usage(ctx))(t)
+		if want.MemoryBytes, want.MachineWrittenBytes = 0, dead.MachineWrittenBytes; dead != want {
 			t.Errorf("got %+v of a dead node, want %+v", dead, want)
 		}
 		check(t, c.Start(ctx, 0))

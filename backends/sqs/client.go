@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"regexp"
 	"time"
@@ -59,7 +60,10 @@ func (a access) open(connections int, timeout time.Duration) client {
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost, transport.MaxConnsPerHost = connections, connections, 0
 	transport.DisableCompression = true
 	if a.endpoint.tls != nil {
-		transport.TLSClientConfig = a.endpoint.tls.Clone()
+		transport.TLSClientConfig = a.endpoint.tls.Clone() // For a tunnel through a proxy.
+		transport.DialTLSContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+			return link.Connect(ctx, address, a.endpoint.tls)
+		}
 	}
 	return client{transport: transport, Client: sqs.New(sqs.Options{
 		BaseEndpoint: &a.endpoint.url, Region: a.endpoint.region, Credentials: a.credentials,

@@ -82,16 +82,24 @@ func Connect(ctx context.Context, address string, config *tls.Config) (net.Conn,
 	return &securedConn{Conn: conn.(*tls.Conn)}, nil
 }
 
-// securedConn gives the cause of a first write that fails. Under TLS 1.3 a server refuses a client's
-// certificate only once the client's handshake has ended, and its alert is then still unread.
+// securedConn gives the cause of a write that fails before any answer. Under TLS 1.3 a server refuses
+// a client's certificate only once the client's handshake has ended, and only a read shows its alert.
 type securedConn struct {
 	*tls.Conn
-	written atomic.Bool
+	answered atomic.Bool
+}
+
+func (c *securedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if n > 0 {
+		c.answered.Store(true)
+	}
+	return n, err
 }
 
 func (c *securedConn) Write(p []byte) (int, error) {
 	n, err := c.Conn.Write(p)
-	if first := !c.written.Swap(true); first && (errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)) {
+	if !c.answered.Load() && (errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, net.ErrClosed)) {
 		if _, alert := c.Read(make([]byte, 1)); alert != nil {
 			err = alert
 		}
