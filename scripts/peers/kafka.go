@@ -39,7 +39,8 @@ func (k kafkaTools) run(ctx context.Context, q backends.Queue, l load) (turn, er
 	if err := k.begin(ctx, q, l); err != nil {
 		return turn{}, err
 	}
-	// The span runs between the consumer's first and last reports of progress.
+	began := markAt(0, k.producer, k.consumer)
+	// The rate is that between the consumer's first and last reports of progress.
 	var first, last mark
 	var consumed float64
 	for consumed == 0 {
@@ -55,8 +56,8 @@ func (k kafkaTools) run(ctx context.Context, q backends.Queue, l load) (turn, er
 		}
 	}
 	t := last.since(first)
-	if last == first { // A turn of the warm-up can be that short.
-		t.rate = float64(l.count) / kafkaReportInterval.Seconds()
+	if last == first { // A short turn of the warm-up has one report at most.
+		t = markAt(consumed, k.producer, k.consumer).since(began)
 	}
 	total, err := k.producer.await(ctx, `^(\d+) records sent, .* ([\d.]+) ms avg latency, .* 99th`)
 	if err != nil {

@@ -20,18 +20,22 @@ import (
 
 // The scripts wrap the adapter's own statements. pgbench sends and receives only text, so bodies are
 // letters in the escape format, which takes a byte for each. It cannot wait for a notification, so an
-// idle consumer polls.
+// idle consumer polls. Single sends leave the notification out, since a confirm's time does too.
 const (
 	pgbenchProducer = `\if :fresh
 select array_agg(convert_to(repeat('x', :size), 'UTF8')) as bodies from generate_series(1, :batch) \gset
 \set fresh 0
 \shell echo sending >&2
 \endif
+\if :batch > 1
 \startpipeline
 {{.insert}};
 \syncpipeline
 {{.notify}};
 \endpipeline
+\else
+{{.insert}};
+\endif
 `
 	// A claim takes one whole insert, whose ids follow each other. pgbench keeps only the last row of
 	// a result, so the server makes the list of ids to acknowledge.
