@@ -106,7 +106,7 @@ type Consumer interface {
 	Receive(ctx context.Context, into []Delivery) (int, error)
 	// Ack acknowledges deliveries. The engine answers every delivery, with Ack or Nack, in the
 	// order received and before its next Receive, so a cumulative acknowledgement is right. Ack need
-	// not wait for the broker, but must not hold acknowledgements back while Receive waits.
+	// not wait for the broker, but must send them within about 10 ms, also while Receive waits.
 	Ack(ctx context.Context, done []Handle) error
 	// Close completes earlier acknowledgements and leaves. What is unacknowledged will be delivered
 	// again. It returns within about two seconds, even if the broker hangs.

@@ -96,12 +96,37 @@ func (c *conn) logIn(ctx context.Context, login sasl.Mechanism, address string) 
 
 func (c *conn) close() { link.Drop(c.socket) }
 
+func (c *conn) beginWrite() error {
+	c.written++
+	return c.socket.SetWriteDeadline(time.Now().Add(c.timeout))
+}
+
 func (c *conn) write(request protocol.Message) error {
-	if err := c.socket.SetWriteDeadline(time.Now().Add(c.timeout)); err != nil {
+	if err := c.beginWrite(); err != nil {
 		return err
 	}
-	c.written++
 	return protocol.WriteRequest(c.socket, versions[request.ApiKey()], c.written, clientID, request)
+}
+
+// startFrame appends a request's header, without the length and the number that writeFrame fills in.
+func startFrame(out []byte, key protocol.ApiKey) []byte {
+	wire := binary.BigEndian
+	out = wire.AppendUint16(wire.AppendUint16(wire.AppendUint32(out, 0), uint16(key)), uint16(versions[key]))
+	return appendString(wire.AppendUint32(out, 0), clientID)
+}
+
+func appendString(out []byte, text string) []byte {
+	return append(binary.BigEndian.AppendUint16(out, uint16(len(text))), text...)
+}
+
+func (c *conn) writeFrame(frame []byte) error {
+	if err := c.beginWrite(); err != nil {
+		return err
+	}
+	binary.BigEndian.PutUint32(frame, uint32(len(frame)-4))
+	binary.BigEndian.PutUint32(frame[8:], uint32(c.written))
+	_, err := c.socket.Write(frame)
+	return err
 }
 
 // frameHeaderBytes covers a frame's length and the number of the request that it answers.

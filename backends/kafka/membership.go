@@ -9,12 +9,13 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 
 	"mqbench/backends"
+	"mqbench/backends/internal/link"
 )
 
 const (
 	// commitGap is the least time between asynchronous commits. Each is a write to a log, so
 	// without it the broker would do as much for a trickle's commits as for its messages.
-	commitGap = 10 * time.Millisecond
+	commitGap = link.AckPeriod
 	// firstHeartbeat doubles up to the steady interval. Only a heartbeat tells a member of a
 	// rebalance, and those come in bursts as consumers start.
 	firstHeartbeat = 20 * time.Millisecond

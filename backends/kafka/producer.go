@@ -1,8 +1,8 @@
 package kafka
 
 import (
-	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"sync"
 	"time"
@@ -10,7 +10,6 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/produce"
-	"github.com/segmentio/kafka-go/protocol/rawproduce"
 
 	"mqbench/backends"
 )
@@ -43,9 +42,9 @@ type pipeline struct {
 	routed  []backends.Message
 	encoder batchEncoder
 	// chosen lists, for each partition, where its messages are in the request.
-	chosen  [][]int
-	batches []bytes.Reader
-	parts   []rawproduce.RequestPartition
+	chosen [][]int
+	// parts are the partitions of the request.
+	parts []int
 }
 
 func (b *broker) acks() kafkago.RequiredAcks {
@@ -81,7 +80,7 @@ func (b *broker) Producer(ctx context.Context, q backends.Queue, tuning backends
 		pipe := &pipeline{
 			leader: l, producer: p, acks: b.acks(), maxBytes: b.requestBytes(), encoder: encoder,
 			awaited: make(chan []backends.Message, inFlight), spare: make(chan []backends.Message, inFlight),
-			chosen: make([][]int, q.Partitions), batches: make([]bytes.Reader, q.Partitions),
+			chosen: make([][]int, q.Partitions),
 		}
 		for range inFlight - 1 {
 			pipe.spare <- nil
@@ -154,9 +153,9 @@ func (p *pipeline) send(_ context.Context, _ int, messages []backends.Message) {
 }
 
 func (p *pipeline) request(messages []backends.Message) error {
-	request, err := p.encode(messages)
+	err := p.encode(messages)
 	if err == nil {
-		err = p.write(request)
+		err = p.writeFrame(p.encoder.out)
 	}
 	if err != nil {
 		return err
@@ -174,30 +173,30 @@ func (p *pipeline) request(messages []backends.Message) error {
 	return nil
 }
 
-func (p *pipeline) encode(messages []backends.Message) (*rawproduce.Request, error) {
-	p.parts, p.encoder.out = p.parts[:0], p.encoder.out[:0]
+// encode puts a whole Produce request of version 7 in the encoder's buffer, where kafka-go would copy
+// it and write it 64 KiB at a time.
+func (p *pipeline) encode(messages []backends.Message) error {
+	p.parts = p.parts[:0]
 	for i := range messages {
 		partition := messages[i].Partition
 		if len(p.chosen[partition]) == 0 {
-			p.parts = append(p.parts, rawproduce.RequestPartition{
-				Partition: int32(partition), RecordSet: protocol.RawRecordSet{Reader: &p.batches[partition]},
-			})
+			p.parts = append(p.parts, partition)
 		}
 		p.chosen[partition] = append(p.chosen[partition], i)
 	}
-	now := time.Now().UnixMilli()
-	for _, part := range p.parts {
-		batch, err := p.encoder.encode(messages, p.chosen[part.Partition], now)
-		if err != nil {
-			return nil, err
+	const noTransaction, topics = 1<<16 - 1, 1
+	wire, now := binary.BigEndian, time.Now().UnixMilli()
+	out := wire.AppendUint16(startFrame(p.encoder.out[:0], protocol.Produce), noTransaction)
+	out = wire.AppendUint32(wire.AppendUint16(out, uint16(p.acks)), uint32(milliseconds(p.timeout)))
+	p.encoder.out = wire.AppendUint32(appendString(wire.AppendUint32(out, topics), p.topic), uint32(len(p.parts)))
+	for _, partition := range p.parts {
+		p.encoder.out = wire.AppendUint32(p.encoder.out, uint32(partition))
+		if _, err := p.encoder.encode(messages, p.chosen[partition], now); err != nil {
+			return err
 		}
-		p.batches[part.Partition].Reset(batch)
-		p.chosen[part.Partition] = p.chosen[part.Partition][:0]
+		p.chosen[partition] = p.chosen[partition][:0]
 	}
-	return &rawproduce.Request{
-		Acks: int16(p.acks), Timeout: milliseconds(p.timeout),
-		Topics: []rawproduce.RequestTopic{{Topic: p.topic, Partitions: p.parts}},
-	}, nil
+	return nil
 }
 
 // readAnswers settles requests until the producer breaks, and returns why it did.

@@ -38,7 +38,7 @@ func (b *broker) dial(ctx context.Context, q backends.Queue, timeout time.Durati
 }
 
 func (b *broker) dialNode(ctx context.Context, q backends.Queue, node int, timeout time.Duration, login []nats.Option) (*session, error) {
-	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", b.nodes.Addresses[node])
+	tcp, err := link.Socket(ctx, "tcp", b.nodes.Addresses[node])
 	if err != nil {
 		return nil, err
 	}

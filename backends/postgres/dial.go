@@ -80,6 +80,7 @@ func parseConfig(raw string) (config *pgx.ConnConfig, secured bool, err error) {
 		return nil, false, errBadURL
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, hostTimeout)
+	config.DialFunc = link.Socket
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "mqbench")
 	if config.ValidateConnect == nil {
 		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite

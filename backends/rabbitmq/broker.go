@@ -114,7 +114,7 @@ func (b *broker) clientSettings() map[string]string {
 		"publisher_confirms": strconv.FormatBool(b.confirms()),
 		"mandatory":          strconv.FormatBool(b.confirms()),
 		"delivery_mode":      strconv.Itoa(int(b.deliveryMode())),
-		"acknowledgement":    "manual, multiple",
+		"acknowledgement":    "manual, multiple, joined when busy",
 		"socket_writes":      "one for each batch, up to 64 KiB",
 		"recovery":           "off",
 		"tls":                strconv.FormatBool(b.account.tls != nil),

@@ -1,15 +1,16 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
-	"runtime"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"mqbench/backends"
+	"mqbench/backends/internal/link"
 )
 
 const ackTransit = 100 * time.Millisecond
@@ -18,11 +19,15 @@ type consumer struct {
 	*session
 	deliveries <-chan amqp.Delivery
 	headers    []backends.Header
-	lastAck    time.Time
+	acks       *link.Acks
+	// handled is the last delivery tag given to acks.
+	handled uint64
+	lastAck time.Time
 }
 
 func (b *broker) Consumer(ctx context.Context, q backends.Queue, subscription int, tuning backends.Tuning) (backends.Consumer, error) {
 	c := &consumer{}
+	c.acks = link.NewAcks(tuning, func(n int) error { return c.channel.Ack(c.handled, n > 1) })
 	var err error
 	c.session, err = b.open(ctx, q, tuning.Timeout, func(s *session) (err error) {
 		if err := s.channel.Qos(min(tuning.Prefetch, math.MaxUint16), 0, false); err != nil {
@@ -48,26 +53,18 @@ func (c *consumer) Receive(ctx context.Context, into []backends.Delivery) (int, 
 	case <-ctx.Done():
 		return 0, ctx.Err()
 	}
-	// The library offers its deliveries one at a time from another goroutine, which needs a turn to
-	// offer the next. Without that turn, nearly every message would cost an acknowledgement.
-	n := 1
-	for yielded := false; n < len(into); {
+	for n := 1; n < len(into); n++ {
 		select {
 		case d, open := <-c.deliveries:
 			if !open {
 				return n, nil
 			}
-			into[n], yielded = c.translate(&d), false
-			n++
+			into[n] = c.translate(&d)
 		default:
-			if yielded {
-				return n, nil
-			}
-			runtime.Gosched()
-			yielded = true
+			return n, nil
 		}
 	}
-	return n, nil
+	return len(into), nil
 }
 
 func (c *consumer) translate(d *amqp.Delivery) backends.Delivery {
@@ -86,7 +83,7 @@ func (c *consumer) Ack(_ context.Context, done []backends.Handle) error {
 		return nil
 	}
 	c.lastAck = time.Now()
-	if err := c.channel.Ack(uint64(done[len(done)-1]), len(done) > 1); err != nil {
+	if err := c.acks.Add(len(done), func() { c.handled = uint64(done[len(done)-1]) }); err != nil {
 		return c.broken(err)
 	}
 	return nil
@@ -94,7 +91,7 @@ func (c *consumer) Ack(_ context.Context, done []backends.Handle) error {
 
 // Nack uses basic.reject, because from RabbitMQ 4.3 basic.nack does not count as a failed delivery.
 func (c *consumer) Nack(_ context.Context, failed backends.Handle) error {
-	if err := c.channel.Reject(uint64(failed), true); err != nil {
+	if err := cmp.Or(c.acks.Flush(), c.channel.Reject(uint64(failed), true)); err != nil {
 		return c.broken(err)
 	}
 	return nil
@@ -104,8 +101,12 @@ func (c *consumer) Nack(_ context.Context, failed backends.Handle) error {
 // busy, and drops them as it closes. Cancelling the consumer would flush them too, but it returns the
 // deliveries under way ahead of older ones.
 func (c *consumer) Close() error {
+	err := c.acks.Flush()
 	time.Sleep(ackTransit - time.Since(c.lastAck))
-	return c.leave(2*time.Second - ackTransit)
+	return cmp.Or(c.leave(2*time.Second-ackTransit), err)
 }
 
-func (c *consumer) Abort() { c.drop() }
+func (c *consumer) Abort() {
+	_ = c.acks.Flush() // A crash repeats only what was in hand.
+	c.drop()
+}

@@ -58,7 +58,7 @@ type client struct {
 func (a access) open(connections int, timeout time.Duration) client {
 	transport := a.transport.Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost, transport.MaxConnsPerHost = connections, connections, 0
-	transport.DisableCompression = true
+	transport.DisableCompression, transport.DialContext = true, link.Socket
 	if a.endpoint.tls != nil {
 		transport.TLSClientConfig = a.endpoint.tls.Clone() // For a tunnel through a proxy.
 		transport.DialTLSContext = func(ctx context.Context, _, address string) (net.Conn, error) {

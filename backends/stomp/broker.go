@@ -48,7 +48,7 @@ func (b *broker) Inspect(ctx context.Context, q backends.Queue) (backends.Info, 
 		"dialect":    d.name,
 		"persistent": strconv.FormatBool(b.level != backends.None),
 		"receipt":    "one for each message, pipelined",
-		"ack":        "client (cumulative), with a receipt only at an ack batch of 1",
+		"ack":        "client (cumulative), joined when busy, with a receipt only at an ack batch of 1",
 		"body":       "bytes, with content-length",
 		"tls":        strconv.FormatBool(b.server.config.TLS != nil),
 	}}

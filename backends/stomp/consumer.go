@@ -2,11 +2,13 @@ package stomp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"mqbench/backends"
+	"mqbench/backends/internal/link"
 	"mqbench/backends/stomp/wire"
 )
 
@@ -23,7 +25,9 @@ type consumer struct {
 	// ackIDs is indexed by the handles of the last Receive.
 	ackIDs  [][]byte
 	headers []backends.Header
-	out     wire.Buffer
+	acks    *link.Acks
+	// ack is the frame that acks sends next.
+	ack wire.Buffer
 }
 
 type message struct {
@@ -39,6 +43,7 @@ func (b *broker) Consumer(
 		return nil, err
 	}
 	c := &consumer{session: s, confirmed: tuning.AckBatch == 1}
+	c.acks = link.NewAcks(tuning, func(int) error { return s.Write(c.ack, s.timeout) })
 	if err := s.request(ctx, b.subscribeFrame(s, q, subscription, tuning), c.keep); err != nil {
 		s.Close()
 		return nil, err
@@ -103,30 +108,32 @@ func (c *consumer) Ack(ctx context.Context, done []backends.Handle) error {
 	if len(done) == 0 {
 		return nil
 	}
-	return c.answer(ctx, c.out[:0].Start("ACK"), done[len(done)-1])
-}
-
-// answer completes an ACK or a NACK, which covers all that is unanswered up to the handle.
-func (c *consumer) answer(ctx context.Context, frame wire.Buffer, last backends.Handle) error {
-	frame = frame.Bytes("id", c.ackIDs[last])
+	// An ACK or a NACK covers all that is unanswered up to its message.
+	frame := func() wire.Buffer { return c.ack[:0].Start("ACK").Bytes("id", c.ackIDs[done[len(done)-1]]) }
 	if c.confirmed {
-		return c.session.request(ctx, frame, c.keep)
+		return c.session.request(ctx, frame(), c.keep)
 	}
-	c.out = frame.End()
-	return c.session.Write(c.out, c.session.timeout)
+	return c.acks.Add(len(done), func() { c.ack = frame().End() })
 }
 
 func (c *consumer) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	return c.session.leave(ctx)
+	return cmp.Or(c.acks.Flush(), c.session.leave(ctx))
 }
 
-func (c *consumer) Abort() { c.session.Close() }
+func (c *consumer) Abort() {
+	_ = c.acks.Flush() // A crash repeats only what was in hand.
+	c.session.Close()
+}
 
 // nacker is a consumer on a broker that delivers a refused message again.
 type nacker struct{ *consumer }
 
 func (n nacker) Nack(ctx context.Context, failed backends.Handle) error {
-	return n.answer(ctx, n.out[:0].Start("NACK").Header("requeue", "true"), failed)
+	frame := wire.Buffer{}.Start("NACK").Header("requeue", "true").Bytes("id", n.ackIDs[failed])
+	if n.confirmed {
+		return n.session.request(ctx, frame, n.keep)
+	}
+	return cmp.Or(n.acks.Flush(), n.session.Write(frame.End(), n.session.timeout))
 }

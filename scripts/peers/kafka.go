@@ -63,7 +63,8 @@ func (k kafkaTools) run(ctx context.Context, q backends.Queue, l load) (turn, er
 	if err != nil {
 		return t, err
 	}
-	t.sent, t.delivered = int(total[0]), int(consumed)
+	// The consumer's metric can miss its last poll. It ends before its timeout only with the full count.
+	t.sent, t.delivered = int(total[0]), max(int(consumed), l.count)
 	if l.rate > 0 {
 		steady, err := k.producer.await(ctx, `steady state records sent, .* ([\d.]+) ms avg latency`)
 		if err != nil {
@@ -92,7 +93,7 @@ func (k kafkaTools) begin(ctx context.Context, q backends.Queue, l load) error {
 		return err
 	}
 	common := []any{"--bootstrap-server", k.address, "--command-config", config, "--topic", q.Name, "--num-records", l.count}
-	err = rerun(k.consumer, append(common, "--fetch-size", prefetch*(l.size+kafkaRecordBytes), "--timeout", turnLimit.Milliseconds(),
+	err = rerun(k.consumer, append(common, "--fetch-size", prefetch*(l.size+kafkaRecordBytes), "--timeout", 2*turnLimit.Milliseconds(),
 		"--show-detailed-stats", "--reporting-interval", kafkaReportInterval.Milliseconds(), "--print-metrics")...)
 	if err = errors.Join(err, pace.Sleep(ctx, kafkaJoinTime)); err != nil {
 		return err

@@ -72,14 +72,19 @@ func withoutPath(err error) error {
 
 // Connect dials TCP, and shakes hands unless config is nil.
 func Connect(ctx context.Context, address string, config *tls.Config) (net.Conn, error) {
-	if config == nil {
-		return new(net.Dialer).DialContext(ctx, "tcp", address)
+	socket, err := Socket(ctx, "tcp", address)
+	if err != nil || config == nil {
+		return socket, err
 	}
-	conn, err := (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", address)
-	if err != nil {
+	if config = config.Clone(); config.ServerName == "" {
+		config.ServerName, _, _ = net.SplitHostPort(address) // The dial has parsed it.
+	}
+	conn := tls.Client(socket, config)
+	if err := conn.HandshakeContext(ctx); err != nil {
+		_ = socket.Close()
 		return nil, err
 	}
-	return &securedConn{Conn: conn.(*tls.Conn)}, nil
+	return &securedConn{Conn: conn}, nil
 }
 
 // securedConn gives the cause of a write that fails before any answer. Under TLS 1.3 a server refuses

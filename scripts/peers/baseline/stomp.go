@@ -82,14 +82,28 @@ func (s stomp) readReceipts(ctx context.Context, t *tally) error {
 	return nil
 }
 
+// receive also acknowledges after a pause: ActiveMQ may hold the last messages for 30 s if it gets none.
 func (s stomp) receive(ctx context.Context, t *tally) error {
-	for range *count {
-		message, err := s.consumer.Next(ctx)
-		if err == nil && t.delivered.Add(1)%int64(*batch) == 0 {
-			err = s.consumer.Write(wire.Buffer{}.Start("ACK").Bytes("id", message.Get("ack")).End(), 0)
+	var ack wire.Buffer
+	for unacked := 0; t.delivered.Load() < int64(*count); {
+		patience, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+		for unacked < *batch && t.delivered.Load() < int64(*count) {
+			message, err := s.consumer.Next(patience)
+			if err != nil {
+				if patience.Err() == nil || ctx.Err() != nil {
+					cancel()
+					return err
+				}
+				break
+			}
+			ack, unacked = ack[:0].Start("ACK").Bytes("id", message.Get("ack")).End(), unacked+1
+			t.delivered.Add(1)
 		}
-		if err != nil {
-			return err
+		if cancel(); unacked > 0 {
+			if err := s.consumer.Write(ack, 0); err != nil {
+				return err
+			}
+			unacked = 0
 		}
 	}
 	return nil
