@@ -29,20 +29,44 @@ func (s *shelf) body(i int) []byte {
 
 // mailbox is one subscription's waiting messages. A consumer takes them all at once.
 type mailbox struct {
-	mu       sync.Mutex
-	waiting  shelf
-	refusals map[string]int
-	arrived  chan struct{}
+	mu               sync.Mutex
+	waiting          shelf
+	refusals         map[string]int
+	arrived, emptied chan struct{}
+}
+
+func newMailbox() *mailbox {
+	return &mailbox{arrived: make(chan struct{}, 1), emptied: make(chan struct{}, 1), refusals: map[string]int{}}
+}
+
+func signal(to chan struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}
+
+func (m *mailbox) awaitRoom(ctx context.Context, depth int) error {
+	for {
+		m.mu.Lock()
+		full := len(m.waiting.bytes) >= depth
+		m.mu.Unlock()
+		if !full {
+			return nil
+		}
+		select {
+		case <-m.emptied:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }
 
 func (m *mailbox) put(fill func(*shelf)) {
 	m.mu.Lock()
 	fill(&m.waiting)
 	m.mu.Unlock()
-	select {
-	case m.arrived <- struct{}{}:
-	default:
-	}
+	signal(m.arrived)
 }
 
 // Consumer implements backends.Broker.
@@ -77,6 +101,7 @@ func (c *consumer) Receive(ctx context.Context, into []backends.Delivery) (int, 
 		c.box.mu.Lock()
 		c.held, c.box.waiting = c.box.waiting, shelf{c.held.bytes[:0], c.held.ends[:0]}
 		c.box.mu.Unlock()
+		signal(c.box.emptied)
 		if c.answered, c.given = 0, 0; len(c.held.ends) > 0 {
 			break
 		}

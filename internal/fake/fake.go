@@ -24,6 +24,8 @@ type Broker struct {
 	Fate func(n int64) Fate
 	// Capacity, unless 0, is how many messages a second it takes.
 	Capacity float64
+	// DepthBytes, unless 0, holds a send up while a subscription has that much waiting.
+	DepthBytes int
 	// Mute stops all deliveries, markers too, while it returns true.
 	Mute func() bool
 	// Misroute ignores bindings.
@@ -94,7 +96,7 @@ func (b *Broker) Create(_ context.Context, q backends.Queue) error {
 		b.queues = map[string][]*mailbox{}
 	}
 	for len(b.queues[q.Name]) <= len(q.Subscriptions) {
-		b.queues[q.Name] = append(b.queues[q.Name], &mailbox{arrived: make(chan struct{}, 1), refusals: map[string]int{}})
+		b.queues[q.Name] = append(b.queues[q.Name], newMailbox())
 	}
 	return nil
 }
@@ -135,6 +137,11 @@ type producer struct {
 func (p *producer) Send(ctx context.Context, batch []backends.Message) error {
 	if err := p.broker.serve(ctx, len(batch)); err != nil {
 		return err
+	}
+	for i := 0; p.broker.DepthBytes > 0 && i < len(p.queue.Subscriptions); i++ {
+		if err := p.boxes[i].awaitRoom(ctx, p.broker.DepthBytes); err != nil {
+			return err
+		}
 	}
 	if p.broker.Fate == nil || len(batch[0].Body) == ledger.IdentityBytes {
 		p.store(batch...)
