@@ -5,11 +5,12 @@ import (
 	"sync"
 )
 
-// Dispatcher is a Producer for protocols in which a request waits for its answer. Fixed workers
+// Dispatcher is a Producer for protocols in which a request waits for its answer. Its workers
 // each take whatever has queued up, so batches grow with the load and no message waits for company.
 // With one worker, messages go out in order.
 type Dispatcher struct {
 	config  DispatcherConfig
+	ctx     context.Context
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 
@@ -18,10 +19,13 @@ type Dispatcher struct {
 	queue   []Message
 	taken   int
 	closed  bool
+	// idle counts the started workers that wait and have not been signalled.
+	started, idle int
 }
 
 // DispatcherConfig says how a Dispatcher makes requests.
 type DispatcherConfig struct {
+	// Workers is the most requests at a time.
 	Workers int
 	// MaxMessages and MaxBytes bound a request. One message always fits. MaxBytes may be 0.
 	MaxMessages, MaxBytes int
@@ -31,30 +35,38 @@ type DispatcherConfig struct {
 	Release func() error
 }
 
-// NewDispatcher starts the workers.
+// NewDispatcher starts workers as the load calls for them.
 func NewDispatcher(config DispatcherConfig) *Dispatcher {
-	ctx, cancel := context.WithCancel(context.Background())
-	d := &Dispatcher{config: config, cancel: cancel}
+	d := &Dispatcher{config: config}
+	d.ctx, d.cancel = context.WithCancel(context.Background())
 	d.arrived.L = &d.mu
-	for worker := range config.Workers {
+	return d
+}
+
+// summon finds a worker for what is queued. The caller holds the lock.
+func (d *Dispatcher) summon() {
+	if d.idle > 0 {
+		d.idle--
+		d.arrived.Signal()
+	} else if worker := d.started; worker < d.config.Workers && !d.closed {
+		d.started++
 		d.workers.Go(func() {
 			for batch := d.take(nil); len(batch) > 0; batch = d.take(batch[:0]) {
-				config.Request(ctx, worker, batch)
+				d.config.Request(d.ctx, worker, batch)
 			}
 		})
 	}
-	return d
 }
 
 // Send queues the messages. The engine's window bounds the queue.
 func (d *Dispatcher) Send(_ context.Context, batch []Message) error {
 	d.mu.Lock()
+	defer d.mu.Unlock()
 	if d.taken > len(d.queue)/2 {
 		d.queue, d.taken = d.queue[:copy(d.queue, d.queue[d.taken:])], 0
 	}
 	d.queue = append(d.queue, batch...)
-	d.mu.Unlock()
-	d.arrived.Signal()
+	d.summon()
 	return nil
 }
 
@@ -63,6 +75,7 @@ func (d *Dispatcher) take(batch []Message) []Message {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for d.taken == len(d.queue) && !d.closed {
+		d.idle++
 		d.arrived.Wait()
 	}
 	for bytes := 0; !d.closed && d.taken < len(d.queue); d.taken++ {
@@ -70,7 +83,7 @@ func (d *Dispatcher) take(batch []Message) []Message {
 		bytes += len(next.Body)
 		full := len(batch) == d.config.MaxMessages || d.config.MaxBytes > 0 && bytes > d.config.MaxBytes
 		if full && len(batch) > 0 {
-			d.arrived.Signal()
+			d.summon()
 			break
 		}
 		batch = append(batch, next)

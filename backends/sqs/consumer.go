@@ -23,7 +23,7 @@ const (
 )
 
 // consumer keeps polls and deletes under way in the background. It starts with one poll, adds one
-// for each that brings messages and drops one for each that does not, so idling costs little.
+// for each that is full or soon answered, and drops one for each other, so a trickle costs little.
 type consumer struct {
 	client   client
 	queueURL *string
@@ -108,6 +108,7 @@ func (c *consumer) poll() error {
 	if err := c.budget.spend(0); err != nil {
 		return err
 	}
+	began := time.Now()
 	answer, err := c.client.ReceiveMessage(c.life, &sqs.ReceiveMessageInput{
 		QueueUrl: c.queueURL, MaxNumberOfMessages: int32(c.entries), WaitTimeSeconds: int32(pollWait.Seconds()),
 		MessageAttributeNames: []string{"All"},
@@ -123,7 +124,7 @@ func (c *consumer) poll() error {
 	c.update(func() {
 		c.ready = append(c.ready, answer.Messages...)
 		c.polls, c.room = c.polls-1, c.room+c.entries-len(answer.Messages)
-		if len(answer.Messages) > 0 {
+		if n := len(answer.Messages); n == c.entries || n > 0 && time.Since(began) < pollWait/4 {
 			c.wantedPolls = min(c.wantedPolls+1, c.concurrency)
 		} else {
 			c.wantedPolls = max(c.wantedPolls-1, 1)
