@@ -35,7 +35,7 @@ type Comparison struct {
 	// Changes has each figure that both runs measured, and Tested counts those with enough trials.
 	Changes []Change
 	Tested  int
-	// Remarks say what was not compared and is no reason to fail.
+	// Remarks say what was not compared or is in doubt, and is no reason to fail.
 	Remarks []string
 	// Exit is ExitOK, ExitIncomplete or ExitBroken. Reasons says why it is not 0, gravest first.
 	Exit    int
@@ -113,6 +113,8 @@ func (c *Comparison) pair(before, after []Group, e *exit) (shared int) {
 			c.Remarks = append(c.Remarks, name+" has no baseline")
 		default:
 			c.addChanges(base, next, e)
+			c.passOnNotes("the baseline", base)
+			c.passOnNotes("the new run", next)
 		}
 	}
 	for _, g := range before {
@@ -121,6 +123,19 @@ func (c *Comparison) pair(before, after []Group, e *exit) (shared int) {
 		}
 	}
 	return shared
+}
+
+// passOnNotes repeats a run's own doubts, since a busy machine can pass for a regression.
+func (c *Comparison) passOnNotes(run string, g Group) {
+	seen := map[string]bool{}
+	for _, t := range g.usable() {
+		for _, note := range t.Notes {
+			if !seen[note.Code] {
+				seen[note.Code] = true
+				c.Remarks = append(c.Remarks, fmt.Sprintf("in %s, %s: %s %s", run, g.key(), note.Text, note.Remedy))
+			}
+		}
+	}
 }
 
 func (g Group) skipped() bool { return !g.any(func(t *Trial) bool { return t.Status != Skipped }) }

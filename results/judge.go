@@ -138,8 +138,8 @@ func (r Rule) judgeLatency(g Group) (Outcome, string) {
 	v, lack := merged.Strict(r.Metric.percentile), r.lack(g)
 	switch {
 	case math.IsInf(v, 1) && merged.Missing > 0:
-		return Breached, fmt.Sprintf("%s is infinite: %s of %s never arrived",
-			r.Metric.Name, FormatCount(merged.Missing), plural(merged.Count+merged.Missing, "message"))
+		return Breached, fmt.Sprintf("%s is infinite: %s of %s never arrived (lost, or never confirmed)",
+			r.Metric.Name, FormatCount(merged.Missing), plural(merged.Count+merged.Missing, "timed message"))
 	case lack != "":
 		return NoData, lack
 	case math.IsInf(v, 1):

@@ -35,7 +35,7 @@ func TestJudge(t *testing.T) {
 		{"fast enough", "p99<50ms", unchanged, results.Passed, "ms (over 3 trials)"},
 		{"too slow", "p99<1ms", unchanged, results.Breached, "p99 was 2."},
 		{"one slow trial is the tail", "p99<50ms", func(t *trial) { t.Latency.EndToEnd = resultstest.Latency(1e5, 20_000) }, results.Breached, "p99 was"},
-		{"missing are late", "p99<1h", func(t *trial) { t.Latency.EndToEnd.Missing = 700 }, results.Breached, "700 of 60,700 messages never arrived"},
+		{"missing are late", "p99<1h", func(t *trial) { t.Latency.EndToEnd.Missing = 700 }, results.Breached, "700 of 60,700 timed messages never arrived"},
 		{"few missing", "p99<50ms", func(t *trial) { t.Latency.EndToEnd.Missing = 5 }, results.Passed, ""},
 		{"one missing is the max", "max<1h", func(t *trial) { t.Latency.EndToEnd.Missing = 1 }, results.Breached, "infinite"},
 		{"a sample has no max", "max<1h", func(t *trial) { t.Shards = 4 }, results.NoData, "only a sample"},

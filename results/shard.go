@@ -46,6 +46,8 @@ type Share struct {
 	// Arrived those that came here from any shard.
 	Owed    int64 `json:"owed"`
 	Arrived int64 `json:"arrived"`
+	// Carried counts the warm-up messages that came here within the window.
+	Carried int64 `json:"carried,omitempty"`
 }
 
 // Add adds a shard's rates.

@@ -244,9 +244,15 @@ func unknownKey(e entry, t reflect.Type) error {
 	switch t {
 	case reflect.TypeFor[suiteFile]():
 		if f, ok := findField(reflect.TypeFor[Workload](), e.key); ok {
-			return failAt(e.where, "%s belongs to a workload: put it under workloads or defaults", f.key)
+			return failAt(e.where, "%s belongs to a workload: put it under workloads or defaults, or give a file of needs to `mqbench evaluate`", f.key)
+		}
+		if _, ok := findField(reflect.TypeFor[Target](), strings.TrimSuffix(e.key, "s")); ok {
+			return failAt(e.where, "%s belongs to a target: list those under targets", e.key)
 		}
 	case reflect.TypeFor[Workload](), reflect.TypeFor[Target]():
+		if f, ok := findField(reflect.TypeFor[Target](), e.key); ok {
+			return failAt(e.where, "%s belongs to a target: put it under targets", f.key)
+		}
 		keys = append(keys, sweepKey)
 	default:
 		keys = append(keys, cmp.Or(pairs[t].key, keys[0]))

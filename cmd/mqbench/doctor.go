@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mqbench/internal/runner"
+	"mqbench/internal/workspace"
 	"mqbench/results"
 	"mqbench/workloads"
 )
@@ -64,8 +65,21 @@ func diagnoseMachine(row func(string, ...any), host *runner.Host) {
 	m := runner.Machine()
 	row("\nThis machine")
 	row("  hardware\t%s, %s of memory, data on %s", plural(m.Cores, "core"), results.FormatBytes(float64(m.MemoryBytes)), m.FileSystem)
+	row("  writable cache\t%s", answer(checkCache()))
 	row("  containers\t%s", answer(host.EngineError()))
 	row("  power-cut, disk-full\t%s", answer(host.DiskFaults()))
+}
+
+func checkCache() error {
+	root, err := workspace.Root()
+	if err != nil {
+		return err
+	}
+	space, err := workspace.New(root)
+	if err != nil {
+		return err
+	}
+	return space.Close()
 }
 
 func (a *app) cleanCommand() *cobra.Command {

@@ -67,9 +67,9 @@ func (f *runFlags) addSuiteFlags(cmd *cobra.Command) {
 		"none", "written", "synced")
 	flags.IntVar(&f.selection.Nodes, "nodes", 0, "`N` nodes: 1, or 3 for a cluster")
 	addWorkloadFlags(flags, &f.overrides)
-	flags.IntVar(&f.trials, "trials", 0, "run each workload `N` times on each target; it takes 4 or more to name a winner")
+	flags.IntVar(&f.trials, "trials", 0, "run each workload `N` times on each target; a winner takes at least 3, and usually 4")
 	flags.Uint64Var(&f.seed, "seed", 0, "the `N` that fixes arrivals, payloads, keys and the timing of faults")
-	flags.StringArrayVar(&f.thresholds, "threshold", nil, "a `RULE` that every trial must meet, such as 'p99<50ms'; repeatable")
+	flags.StringArrayVar(&f.thresholds, "threshold", nil, "a `RULE` for each target and workload, such as 'p99<50ms'; repeatable")
 	flags.StringVar(&f.maxRequests, "max-requests", "", "stop after `N` billable requests to real AWS (default 1000000)")
 }
 

@@ -94,6 +94,7 @@ func short(args ...string) []string {
 func TestBadInputGivesOneLineAndStartsNothing(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
+		"run nats":                                   "write -b nats",
 		"run --rat 5":                                "unknown flag",
 		"run --duration 10":                          "--duration",
 		"run --rate -5":                              "--rate",

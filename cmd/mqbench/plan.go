@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -68,7 +69,8 @@ func writePlan(w io.Writer, host *runner.Host, plan *runner.Plan) error {
 			lines = append(lines, fmt.Sprintf("%s is left out: %s", left.Backend, left.Reason))
 		}
 		for _, threshold := range plan.Suite.Thresholds {
-			lines = append(lines, "Threshold: "+threshold.Rule)
+			scope := cmp.Or(strings.Join(slices.Concat(threshold.Targets, threshold.Workloads), ", "), "all")
+			lines = append(lines, fmt.Sprintf("Threshold: %s, for %s", threshold.Rule, scope))
 		}
 		if len(lines) > 0 {
 			row("\n%s", strings.Join(lines, "\n"))

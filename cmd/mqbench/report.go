@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,7 +16,7 @@ import (
 
 // formatOfExtension chooses the format of --out FILE when none is given.
 var formatOfExtension = map[string]string{
-	".html": "html", ".htm": "html", ".md": "markdown", ".csv": "csv", ".xml": "junit", ".hlog": "hdr",
+	".html": "html", ".htm": "html", ".md": "markdown", ".csv": "csv", ".xml": "junit", ".hlog": "hdr", ".txt": "text", "": "text",
 }
 
 func (a *app) reportCommand() *cobra.Command {
@@ -23,7 +24,7 @@ func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report RUN...",
 		Short: "Report on a saved run, or overlay several",
-		Example: `  mqbench report mqbench-runs/latest-run --format markdown
+		Example: `  mqbench report mqbench-runs/RUN --format markdown
   mqbench report before after --out both.html`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, paths []string) error {
@@ -31,10 +32,8 @@ func (a *app) reportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if format == "" {
-				if format = formatOfExtension[strings.ToLower(filepath.Ext(out))]; format == "" {
-					format = "text"
-				}
+			if format = cmp.Or(format, formatOfExtension[strings.ToLower(filepath.Ext(out))]); format == "" {
+				return fmt.Errorf("no format goes by the name %s: give --format, one of %s", out, strings.Join(reports.Formats, ", "))
 			}
 			if out == "" {
 				return incomplete(reports.Write(a.stdout, format, runs, textOptions(a.stdout)))

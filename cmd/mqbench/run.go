@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mqbench/backends"
 	"mqbench/internal/probes"
 	"mqbench/internal/runner"
 	"mqbench/results"
@@ -49,6 +50,9 @@ Workload flags alone mean one workload. With neither, the suite is quick.`,
 		ValidArgsFunction: completeSuites,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			suite, err := f.suite(cmd, args)
+			if err != nil && len(args) > 0 && slices.ContainsFunc(a.backends, func(b backends.Backend) bool { return b.Name == args[0] }) {
+				return fmt.Errorf("%[1]s is a backend, not a suite: write -b %[1]s", args[0])
+			}
 			if err != nil {
 				return err
 			}
@@ -64,9 +68,9 @@ Workload flags alone mean one workload. With neither, the suite is quick.`,
 		"none", "written", "synced")
 	flags.IntVar(&f.selection.Nodes, "nodes", 0, "`N` nodes: 1, or 3 for a cluster")
 	addWorkloadFlags(flags, &f.overrides)
-	flags.IntVar(&f.trials, "trials", 0, "run each workload `N` times on each target; it takes 4 or more to name a winner")
+	flags.IntVar(&f.trials, "trials", 0, "run each workload `N` times on each target; a winner takes at least 3, and usually 4")
 	flags.Uint64Var(&f.seed, "seed", 0, "the `N` that fixes arrivals, payloads, keys and the timing of faults")
-	flags.StringArrayVar(&f.thresholds, "threshold", nil, "a `RULE` that every trial must meet, such as 'p99<50ms'; repeatable")
+	flags.StringArrayVar(&f.thresholds, "threshold", nil, "a `RULE` for each target and workload, such as 'p99<50ms'; repeatable")
 	flags.StringVar(&f.maxRequests, "max-requests", "", "stop after `N` billable requests to real AWS (default 1000000)")
 	flags.StringVar(&f.selection.Existing, "use-existing", "", "use your own empty queue or topic of this `NAME` on an external broker")
 	f.sharding.add(flags)

@@ -98,7 +98,7 @@ func claimFolder(dir string, run *results.Run) (string, error) {
 		dir = filepath.Join(runsFolder, run.ID)
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return "", incomplete(fmt.Errorf("making the folder for the results: %w", err))
+		return "", incomplete(fmt.Errorf("making the folder for the results: %w; choose another with --out", err))
 	}
 	taken := fmt.Errorf("%s already holds a run, which mqbench never overwrites: choose another --out", dir)
 	if _, err := os.Lstat(filepath.Join(dir, reportName)); err == nil {

@@ -97,14 +97,14 @@ func (j *joining) total() results.Trial {
 	r.Messages, r.Rate, r.Harness, r.Series = results.Messages{}, results.Rate{}, results.Harness{}, results.Series{}
 	r.Settings.Launch = map[string]string{"shards": strconv.Itoa(j.shards)}
 	maps.Copy(r.Settings.Launch, j.parts[0].Settings.Launch)
-	var owed, arrived int64
+	var owed, arrived, carried int64
 	for _, p := range j.parts {
 		r.Messages.Add(p.Messages)
 		r.Rate.Add(p.Rate)
 		r.Harness.Add(p.Harness)
 		r.Series.Add(p.Series)
 		r.Seconds, owed, arrived = max(r.Seconds, p.Seconds), owed+p.Share.Owed, arrived+p.Share.Arrived
-		if p.Status == results.Invalid && r.Status == results.OK {
+		if carried += p.Share.Carried; p.Status == results.Invalid && r.Status == results.OK {
 			r.Status, r.Reason = p.Status, fmt.Sprintf("in shard %d, %s", p.Shard, p.Reason)
 		}
 		for _, note := range p.Notes {
@@ -128,6 +128,7 @@ func (j *joining) total() results.Trial {
 	}
 	j.time(&r, max(owed-arrived, min(owed-arrived+twice, undelivered(r))), arrived)
 	r.Notes = append(r.Notes, j.notes(r, arrived)...)
+	carryBacklog(&r, carried)
 	return r
 }
 

@@ -26,9 +26,11 @@ type meter struct {
 	sentInWindow, owedInWindow, unsentInWindow atomic.Int64
 	// These count measured messages that got that far before the window's end.
 	confirmedInWindow, deliveredInWindow, bytesInWindow atomic.Int64
+	// These count warm-up messages that got that far only in the window.
+	carriedConfirmed, carriedDelivered atomic.Int64
 	// untimed counts measured deliveries that enter no latency figure.
 	untimed atomic.Int64
-	// These count all that was due after warm-up.
+	// These count all that was due after warm-up, and deliveredSoFar what was carried too.
 	confirmedSoFar, deliveredSoFar atomic.Int64
 	// warmUpDelivered is only for pacing the warm-up and showing its progress.
 	warmUpDelivered atomic.Int64
@@ -108,6 +110,9 @@ func (m *meter) confirmed(t *trial, producer int, s *session, first uint64, n in
 	m.confirmedSoFar.Add(int64(measured + later))
 	if now < end {
 		m.confirmedInWindow.Add(int64(measured))
+		if now >= start {
+			m.carriedConfirmed.Add(int64(n - measured - later))
+		}
 	}
 }
 
@@ -115,16 +120,14 @@ func (m *meter) delivered(t *trial, c *consumer, now time.Duration) {
 	start, end, heldUntil := t.windowStart.get(), t.windowEnd.get(), m.heldUntil.get()
 	dead := c.subscription == backends.DeadLetters
 	endToEnd, late := m.endToEnd.begin(c.id), m.late.begin(0)
-	// No shard can see the queue empty, so at max its window opens on the warm-up's backlog.
-	carrying := t.Shard != nil && t.Workload.Rate.Max && now >= start
 	var warmUp, carried, measured, later, untimed, bytes int64
 	for i := range c.arrivals {
 		a := &c.arrivals[i]
 		timed := a.Due >= heldUntil && !dead && !a.Remote
 		switch {
 		case !a.First:
-		case a.Due < start && carrying:
-			carried, bytes = carried+1, bytes+int64(a.Bytes)
+		case a.Due < start && now >= start:
+			carried++
 		case a.Due < start:
 			warmUp++
 		case a.Due >= end:
@@ -158,7 +161,8 @@ func (m *meter) delivered(t *trial, c *consumer, now time.Duration) {
 	m.untimed.Add(untimed)
 	m.deliveredSoFar.Add(carried + measured + later)
 	if now < end {
-		m.deliveredInWindow.Add(carried + measured)
+		m.deliveredInWindow.Add(measured)
+		m.carriedDelivered.Add(carried)
 		m.bytesInWindow.Add(bytes)
 	}
 }

@@ -51,15 +51,23 @@ func steadyLag(r results.Trial) float64 {
 	return 0
 }
 
-// missedRate says how a fixed rate was missed with no fault, or nothing.
-func (t *trial) missedRate(r results.Trial) string {
+// missedRate reports whether a fixed rate was missed with no fault.
+func (t *trial) missedRate(r results.Trial) bool {
 	w := t.Workload
 	lag := min(steadyLag(r), float64(r.Latency.ScheduleLag.P50+r.Latency.Confirm.P50)/1e6)
-	if w.Rate.Max || len(w.Faults) > 0 || !shortOf(r.Rate.Confirmed, r.Rate.Offered, t.spans().confirming, lag, len(t.steady())*w.Burst) {
-		return ""
+	return !w.Rate.Max && len(w.Faults) == 0 && shortOf(r.Rate.Confirmed, r.Rate.Offered, t.spans().confirming, lag, len(t.steady())*w.Burst)
+}
+
+// carryBacklog adds to the delivered rate the warm-up messages that came within the window, if the
+// broker was behind. They took the place of measured ones, and without them the rate could read 0.
+func carryBacklog(r *results.Trial, carried int64) {
+	grew := slices.ContainsFunc(r.Notes, func(n results.Note) bool { return n.Code == NoteBacklogGrew })
+	if carried == 0 || r.Messages.Delivered == 0 || !grew && r.Status != results.Invalid && r.Load.Mode != results.ModeMax {
+		return
 	}
-	return fmt.Sprintf("the rate was not reached: %s of %s were confirmed; lower --rate, or find the limit with --rate search%s",
-		results.FormatRate(r.Rate.Confirmed), results.FormatRate(r.Rate.Offered), t.because())
+	rate := float64(carried) / r.Seconds
+	r.Rate.Delivered += rate
+	r.Rate.DeliveredBytes += rate * float64(r.Messages.DeliveredBytes) / float64(r.Messages.Delivered)
 }
 
 // harnessLimits reports whether mqbench's own CPU may have set the rate.
@@ -88,8 +96,8 @@ func deliveryNotes(r results.Trial, burst int) (notes noteList) {
 	behind := shortOf(r.Rate.Delivered, r.Rate.Confirmed*load.Copies, r.Seconds, steadyLag(r), load.Producers*burst)
 	notes.add(len(load.Faults) == 0 && behind, NoteBacklogGrew,
 		"Lower the rate, or add consumers.", "Consumers fell behind, so latency depends on the length of the trial.")
-	notes.add(timed > 0 && timed < 1000, noteFewSamples, "Raise --duration or --rate.",
-		"Fewer than 1,000 messages were timed, so p99 and above rest on a handful.")
+	notes.add(timed > 0 && timed < 1000, noteFewSamples, "Raise the duration or the rate.",
+		"Fewer than 1,000 messages were timed in a trial, so its p99 and above rest on a handful.")
 	return notes
 }
 

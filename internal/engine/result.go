@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"mqbench/backends"
@@ -31,7 +32,7 @@ func (t *trial) result(cause error) results.Trial {
 
 	switch {
 	case errors.Is(cause, context.Canceled):
-		r.Status, r.Reason = results.Interrupted, "interrupted during "+*t.phase.Load()
+		r.Status, r.Reason = results.Interrupted, "stopped during "+*t.phase.Load()
 	case errors.Is(cause, errors.ErrUnsupported):
 		r.Status, r.Reason = results.Skipped, cause.Error()
 	case cause != nil:
@@ -43,10 +44,15 @@ func (t *trial) result(cause error) results.Trial {
 	case t.Workload.Rate.Max && len(t.Workload.Faults) == 0 && r.Rate.Confirmed == 0:
 		r.Status, r.Reason = results.Failed, "no message was confirmed within the window; raise --duration, or lower --batch"+t.because()
 	default:
-		if r.Reason = t.missedRate(r); r.Reason != "" {
-			r.Status = results.Invalid
+		if r.Notes = t.notes(r); t.missedRate(r) {
+			r.Rate.Confirmed += float64(t.meter.carriedConfirmed.Load()) / t.spans().confirming
+			r.Status, r.Reason = results.Invalid, fmt.Sprintf(
+				"the rate was not reached: %s of %s were confirmed; lower --rate, or find the limit with --rate search%s",
+				results.FormatRate(r.Rate.Confirmed), results.FormatRate(r.Rate.Offered), t.because())
 		}
-		r.Notes = t.notes(r)
+		if t.Shard == nil {
+			carryBacklog(&r, t.meter.carriedDelivered.Load())
+		}
 	}
 	if r.Verdict, r.Finding = t.judge(r); t.Shard != nil {
 		t.share(&r)

@@ -118,6 +118,7 @@ func (t *trial) share(r *results.Trial) {
 	r.Share = &results.Share{
 		Queues: t.Name, Late: t.sharing.late, Drained: t.drained, ClockBehindSeconds: seconds(t.sharing.ahead.get()),
 		Owed: t.owed(), Arrived: t.meter.measuredArrived.Load(), Received: make([]int64, t.Shard.Count),
+		Carried: t.meter.carriedDelivered.Load(),
 	}
 	for _, producer := range t.ledger.Standings() {
 		r.Share.Received[producer.Shard] += producer.Delivered

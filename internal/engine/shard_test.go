@@ -89,7 +89,8 @@ func TestShardsAtMaxRateLoseNothingAndBoundTheBacklog(t *testing.T) {
 func TestShardsAtMaxRateCountTheWarmUpsBacklog(t *testing.T) {
 	t.Parallel()
 	// That backlog outlasts the window.
-	trial := engine.Join(runShards(t, threeOn(&fake.Broker{}), "rate=max", "handler=10ms", "client.window=500", "client.prefetch=5"), 3, nil)
+	trial := engine.Join(runShards(t, threeOn(&fake.Broker{}), "rate=max", "handler=10ms", "client.window=500", "client.batch=5", "client.prefetch=5"), 3, nil)
+	want(t, trial.Reason, trial.Status, results.OK)
 	atLeast(t, "delivered", trial.Rate.Delivered, 30)
 	atLeast(t, "what three handlers can do", 303, trial.Rate.Delivered)
 }

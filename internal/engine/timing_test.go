@@ -113,6 +113,13 @@ func TestABacklogFromWarmUpDoesNotExcuseItsGrowth(t *testing.T) {
 	want(t, "note", hasNote(trial, engine.NoteBacklogGrew) || trial.Status == results.Invalid, true)
 }
 
+func TestConsumersStillOnTheWarmUpHaveARate(t *testing.T) {
+	t.Parallel()
+	trial := run(t, plan(t, &fake.Broker{}, "rate=100", "handler=20ms", "warmup=2s", "duration=2s"))
+	atLeast(t, "delivered", trial.Rate.Delivered, 10)
+	atLeast(t, "what the handler can do", 51, trial.Rate.Delivered)
+}
+
 func TestLingerFillsBatches(t *testing.T) {
 	t.Parallel()
 	trial := run(t, plan(t, &fake.Broker{}, "rate=100", "client.linger=200ms"))

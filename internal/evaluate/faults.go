@@ -39,6 +39,9 @@ func (h *hearing) survive(name string, f results.Fault) {
 		name += " (which includes a kill)"
 	}
 	survived := "it lost none of " + results.FormatCount(f.AtRisk) + " messages at risk to the " + name
+	if f.AtRisk == 1 {
+		survived = "it kept the one message at risk to the " + name
+	}
 	switch {
 	case f.Assisted:
 		h.meet("%s, but mqbench did the failover: you need a tool for that", survived)

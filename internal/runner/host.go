@@ -95,16 +95,16 @@ func (h *Host) open(ctx context.Context) error {
 	if h.space != nil {
 		return nil
 	}
-	removed, err := h.Clean(ctx)
+	removed, uncleaned := h.Clean(ctx)
 	if len(removed) > 0 {
 		h.Say("Removed what an earlier run left behind.")
-	}
-	if err != nil {
-		h.Say("Could not remove all that an earlier run left behind: %v", err)
 	}
 	root, err := workspace.Root()
 	if err == nil {
 		h.space, err = workspace.New(root)
+	}
+	if err == nil && uncleaned != nil {
+		h.Say("Could not remove all that an earlier run left behind: %v", uncleaned)
 	}
 	if err != nil {
 		return fmt.Errorf("making a folder for the brokers' data: %w; MQBENCH_CACHE chooses another place", err)

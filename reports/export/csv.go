@@ -64,8 +64,12 @@ func trialFields(t *summary.Trial) []string {
 		atRisk += fault.AtRisk
 	}
 	count := func(n int64) string { return strconv.FormatInt(n, 10) }
+	outcome := string(t.Verdict)
+	if t.Status == results.Skipped {
+		outcome = string(t.Status)
+	}
 	fields := []string{
-		t.Workload, string(t.Verdict), strings.TrimSpace(t.Reason + " " + t.Finding),
+		t.Workload, outcome, strings.TrimSpace(t.Reason + " " + t.Finding),
 		strconv.Itoa(t.Repeat), string(t.Status), t.Launcher, t.Durability, strconv.Itoa(t.Nodes),
 		strconv.FormatBool(t.Unverified), strconv.FormatBool(t.Serverless), strconv.FormatBool(t.ScratchDisk), strconv.FormatBool(t.Proxy),
 		string(t.Load.Mode), strconv.Itoa(t.Load.SizeBytes), strconv.Itoa(t.Load.Producers), strconv.Itoa(t.Load.Consumers),

@@ -110,7 +110,7 @@ func (s *Summary) evaluation() Section {
 func (c Candidate) adoption() *Table {
 	table := &Table{Title: c.Target.Name, About: "the evidence, and the settings to adopt", Columns: words("Kind", "Detail"), Prose: true}
 	for _, reason := range slices.Concat(c.Reasons, c.Met) {
-		table.add("", Row{Name: "need met", Cells: []Cell{{Text: reason}}})
+		table.add("", Row{Name: "evidence", Cells: []Cell{{Text: reason}}})
 	}
 	if c.Adopt == nil {
 		return table

@@ -164,7 +164,7 @@ func calmSentence(calm []*Result) Sentence {
 	case confirmed == 0:
 		return nil
 	case len(intact) < len(calm):
-		return say("Without faults, every confirmed message was accounted for, except by ",
+		return say("Without faults, every confirmed message arrived, but that is not shown for ",
 			list(targetsOf(filter(calm, func(r *Result) bool { return !r.intact() }))), ".")
 	}
 	return say("Without faults, all ", results.FormatCount(confirmed), " confirmed messages arrived.")

@@ -169,7 +169,7 @@ func (w *Workload) uncontested() Sentence {
 	}
 	where := "On “" + w.Name + "”: " + w.About() + "."
 	if len(figures) > 1 {
-		where = "On “" + w.Name + "”. Not ranked: only brokers that make the same promise in the same run are."
+		where = "On “" + w.Name + "”. Not ranked: only real servers with the same promise in the same run are, so never SQLite or an emulator."
 	}
 	return say("The ", quantity(m), " was ", list(figures), ".", remark(where))
 }
