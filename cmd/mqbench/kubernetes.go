@@ -60,19 +60,6 @@ func addMeetingFlags(flags *pflag.FlagSet, wait, lead *time.Duration) {
 	flags.DurationVar(lead, "lead", 30*time.Second, "the `TIME` that the pods then have to connect")
 }
 
-// addSuiteFlags adds the flags that override a suite wherever it runs.
-func (f *runFlags) addSuiteFlags(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	addChoice(cmd, &f.selection.Durability, "durability", "what a confirmed message must survive (default: each backend's strongest)",
-		"none", "written", "synced")
-	flags.IntVar(&f.selection.Nodes, "nodes", 0, "`N` nodes: 1, or 3 for a cluster")
-	addWorkloadFlags(flags, &f.overrides)
-	flags.IntVar(&f.trials, "trials", 0, "run each workload `N` times on each target; a winner takes at least 3, and usually 4")
-	flags.Uint64Var(&f.seed, "seed", 0, "the `N` that fixes arrivals, payloads, keys and the timing of faults")
-	flags.StringArrayVar(&f.thresholds, "threshold", nil, "a `RULE` for each target and workload, such as 'p99<50ms'; repeatable")
-	flags.StringVar(&f.maxRequests, "max-requests", "", "stop after `N` billable requests to real AWS (default 1000000)")
-}
-
 func (a *app) printJob(cmd *cobra.Command, args []string, f *runFlags, job kubernetes.Job) error {
 	if asksForFeatures(args) {
 		return errors.New("features cannot be sharded: each probe is a few messages from one process")

@@ -63,6 +63,16 @@ Workload flags alone mean one workload. With neither, the suite is quick.`,
 		},
 	}
 	f.add(cmd)
+	f.addSuiteFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.selection.Existing, "use-existing", "", "use your own empty queue or topic of this `NAME` on an external broker")
+	f.sharding.add(flags)
+	flags.BoolVar(&f.dryRun, "dry-run", false, "check the input, print the plan and its length, and start nothing")
+	return cmd
+}
+
+// addSuiteFlags adds the flags that override a suite wherever it runs.
+func (f *runFlags) addSuiteFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	addChoice(cmd, &f.selection.Durability, "durability", "what a confirmed message must survive (default: each backend's strongest)",
 		"none", "written", "synced")
@@ -72,10 +82,6 @@ Workload flags alone mean one workload. With neither, the suite is quick.`,
 	flags.Uint64Var(&f.seed, "seed", 0, "the `N` that fixes arrivals, payloads, keys and the timing of faults")
 	flags.StringArrayVar(&f.thresholds, "threshold", nil, "a `RULE` for each target and workload, such as 'p99<50ms'; repeatable")
 	flags.StringVar(&f.maxRequests, "max-requests", "", "stop after `N` billable requests to real AWS (default 1000000)")
-	flags.StringVar(&f.selection.Existing, "use-existing", "", "use your own empty queue or topic of this `NAME` on an external broker")
-	f.sharding.add(flags)
-	flags.BoolVar(&f.dryRun, "dry-run", false, "check the input, print the plan and its length, and start nothing")
-	return cmd
 }
 
 // suite opens the suite that the command line means, with the flags applied.

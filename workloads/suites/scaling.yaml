@@ -22,5 +22,7 @@ workloads:
     handler: 2ms
     client:
       prefetch: 50
+      # A small backlog, which a single consumer soon drains.
+      window: 200
     sweep:
       consumers: [1, 2, 4, 8]
