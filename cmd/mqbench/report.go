@@ -32,14 +32,14 @@ func (a *app) reportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if _, err := results.LoadRun(out); out != "" && err == nil {
+				return fmt.Errorf("%s is a run, which mqbench never overwrites: give --out a file for the report", out)
+			}
 			if format = cmp.Or(format, formatOfExtension[strings.ToLower(filepath.Ext(out))]); format == "" {
 				return fmt.Errorf("no format goes by the name %s: give --format, one of %s", out, strings.Join(reports.Formats, ", "))
 			}
 			if out == "" {
 				return incomplete(reports.Write(a.stdout, format, runs, textOptions(a.stdout)))
-			}
-			if _, err := results.LoadRun(out); err == nil {
-				return fmt.Errorf("%s is a run, which mqbench never overwrites: give --out a file for the report", out)
 			}
 			return incomplete(writeReport(out, format, runs))
 		},

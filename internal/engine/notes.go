@@ -90,11 +90,11 @@ func (t *trial) harnessLimits(r results.Trial) bool {
 // deliveryNotes are those that rest on all of a trial's deliveries, which no single shard sees.
 func deliveryNotes(r results.Trial, burst int) (notes noteList) {
 	load, timed := r.Load, r.Latency.EndToEnd.Count
-	if load.Mode == results.ModeMax || load.Consumers == 0 {
+	if load.Mode == results.ModeMax || load.Consumers == 0 || len(load.Faults) > 0 {
 		return nil
 	}
 	behind := shortOf(r.Rate.Delivered, r.Rate.Confirmed*load.Copies, r.Seconds, steadyLag(r), load.Producers*burst)
-	notes.add(len(load.Faults) == 0 && behind, NoteBacklogGrew,
+	notes.add(behind, NoteBacklogGrew,
 		"Lower the rate, or add consumers.", "Consumers fell behind, so latency depends on the length of the trial.")
 	notes.add(timed > 0 && timed < 1000, noteFewSamples, "Raise the duration or the rate.",
 		"Fewer than 1,000 messages were timed in a trial, so its p99 and above rest on a handful.")
