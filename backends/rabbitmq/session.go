@@ -1,6 +1,7 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,7 @@ func (s *session) step(ctx context.Context, calls func() error) error {
 	}
 	if err != nil {
 		s.drop()
+		err = cmp.Or(link.Refusal(s.transport), err)
 	}
 	var refusal *amqp.Error
 	if errors.As(err, &refusal) && !refusal.Server && (refusal == amqp.ErrCredentials || refusal == amqp.ErrVhost) {

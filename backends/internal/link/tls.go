@@ -92,14 +92,27 @@ func Connect(ctx context.Context, address string, config *tls.Config) (net.Conn,
 type securedConn struct {
 	*tls.Conn
 	answered atomic.Bool
+	refusal  atomic.Pointer[error]
 }
 
 func (c *securedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if n > 0 {
 		c.answered.Store(true)
+	} else if err != nil && !c.answered.Load() && refusedHandshake.MatchString(err.Error()) {
+		refusal := err
+		c.refusal.Store(&refusal)
 	}
 	return n, err
+}
+
+// Refusal returns the alert with which a server refused the connection, or nil. A client library that
+// reads in the background may report only that the connection is closed.
+func Refusal(conn net.Conn) error {
+	if secured, ok := conn.(*securedConn); ok && secured.refusal.Load() != nil {
+		return *secured.refusal.Load()
+	}
+	return nil
 }
 
 func (c *securedConn) Write(p []byte) (int, error) {
