@@ -23,17 +23,39 @@ type drowsy struct {
 const drowsiness = 3 * time.Second
 
 func (d drowsy) Producer(ctx context.Context, q backends.Queue, tuning backends.Tuning, sink backends.Sink) (backends.Producer, error) {
-	producer, err := d.Broker.Producer(ctx, q, tuning, sink)
-	wakes := <-d.wakes
+	producer, err := d.Broker.Producer(ctx, q, tuning, watched{Sink: sink, drowsy: d})
 	if err != nil {
-		wakes = time.Time{}
-	} else if wakes.IsZero() {
+		return nil, err
+	}
+	wakes := <-d.wakes
+	if wakes.IsZero() {
 		wakes = time.Now().Add(drowsiness)
 	}
-	if d.wakes <- wakes; err == nil && time.Now().Before(wakes) {
+	if d.wakes <- wakes; time.Now().Before(wakes) {
 		return nil, errors.Join(errors.New("still starting"), producer.Close())
 	}
-	return producer, err
+	return watched{Producer: producer, drowsy: d}, nil
+}
+
+// watched sees the broker go down. A new connection may not: in a container it can wait out the kill.
+type watched struct {
+	backends.Producer
+	backends.Sink
+	drowsy drowsy
+}
+
+func (w watched) notice(err error) error {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		<-w.drowsy.wakes
+		w.drowsy.wakes <- time.Time{}
+	}
+	return err
+}
+
+func (w watched) Settle(first uint64, n int, err error) { w.Sink.Settle(first, n, w.notice(err)) }
+
+func (w watched) Send(ctx context.Context, batch []backends.Message) error {
+	return w.notice(w.Producer.Send(ctx, batch))
 }
 
 func TestReadinessNeedsARoundTripAndAnOutageIncludesTheWait(t *testing.T) {
