@@ -28,7 +28,7 @@ test-containers: brokers
 
 # Sharded Jobs on a private one-node Kubernetes. It needs root, and is not part of CI.
 test-kubernetes:
-	scripts/with-kubernetes go test -count 1 -timeout 20m -run JobsOnKubernetes ./cmd/mqbench
+	scripts/with-kubernetes go test -count 1 -timeout 20m -run '^TestCluster' ./cmd/mqbench
 
 lint:
 	go vet ./...

@@ -129,9 +129,16 @@ func (n tenant) expectExits(want string) {
 	}
 }
 
+func (n tenant) expectLogged(want string) {
+	n.Helper()
+	if log := n.sh("cat logs"); !strings.Contains(strings.Join(strings.Fields(log), " "), want) {
+		n.Errorf("the pods' logs lack %q:\n%s", want, log)
+	}
+}
+
 func (n tenant) expectInvalid(run *results.Run, reason string) {
 	n.Helper()
-	if trial := run.Trials[0]; trial.Status == results.OK || trial.Messages.Lost > 0 || !strings.Contains(trial.Reason, reason) {
+	if trial := run.Trials[0]; trial.Status != results.Invalid || trial.Messages.Lost > 0 || !strings.Contains(trial.Reason, reason) {
 		n.Errorf("%s, %q, %+v", trial.Status, trial.Reason, trial.Messages)
 	}
 }
@@ -142,8 +149,9 @@ func TestClusterRunsAJobAndThenAnother(t *testing.T) {
 	n.sh(`kubectl apply -f job.yaml`)
 	first := n.collect("Complete")
 	n.expectExits("0 0 0")
+	n.expectLogged("kept")
 	trial := first.Trials[0]
-	if m := trial.Messages; m.Confirmed != 360 || m.Delivered != 360 || m.Foreign > 0 || first.Suite.Description != awkwardText {
+	if m := trial.Messages; trial.Verdict != results.Kept || m.Confirmed != 360 || m.Delivered != 360 || m.Foreign > 0 || first.Suite.Description != awkwardText {
 		t.Errorf("%+v, %q", m, first.Suite.Description)
 	}
 	if state, err := n.broker.Jsz(nil); err != nil || state.Streams > 0 {
@@ -159,6 +167,7 @@ func TestClusterRunsAJobAndThenAnother(t *testing.T) {
 		t.Error("the second run took the place of the first")
 	}
 	n.expectExits("3 3 3")
+	n.expectLogged("p50<1us")
 }
 
 func TestClusterWithRoomForOnlyOnePod(t *testing.T) {
@@ -171,6 +180,7 @@ func TestClusterWithRoomForOnlyOnePod(t *testing.T) {
 	n.sh(`kubectl apply -f job.yaml`)
 	n.expectInvalid(n.collect("Failed"), "missing")
 	n.expectExits("1 1")
+	n.expectLogged("is missing")
 }
 
 func TestClusterDoesNotReplaceAKilledPod(t *testing.T) {
@@ -188,4 +198,5 @@ func TestClusterDoesNotReplaceAKilledPod(t *testing.T) {
 		sed 's|.*/||' | xargs ctr --namespace k8s.io tasks kill --signal KILL`)
 	n.expectInvalid(n.collect("Failed"), "0")
 	n.expectExits("137 1")
+	n.expectLogged("shard 0")
 }
