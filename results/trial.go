@@ -1,6 +1,9 @@
 package results
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Trial is one workload on one target, once.
 type Trial struct {
@@ -318,4 +321,9 @@ type Settings struct {
 	Broker   map[string]string `json:"broker,omitempty"`
 	// Launch holds the image, the network path and the resource limits.
 	Launch map[string]string `json:"launch,omitempty"`
+}
+
+// HasNote reports whether the trial carries a note with that code.
+func (t *Trial) HasNote(code string) bool {
+	return slices.ContainsFunc(t.Notes, func(n Note) bool { return n.Code == code })
 }

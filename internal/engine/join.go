@@ -108,7 +108,7 @@ func (j *joining) total() results.Trial {
 			r.Status, r.Reason = p.Status, fmt.Sprintf("in shard %d, %s", p.Shard, p.Reason)
 		}
 		for _, note := range p.Notes {
-			if !slices.ContainsFunc(r.Notes, func(n results.Note) bool { return n.Code == note.Code }) {
+			if !r.HasNote(note.Code) {
 				note.Text = fmt.Sprintf("Shard %d: %s", p.Shard, note.Text)
 				r.Notes = append(r.Notes, note)
 			}

@@ -61,8 +61,7 @@ func (t *trial) missedRate(r results.Trial) bool {
 // carryBacklog adds to the delivered rate the warm-up messages that came within the window, if the
 // broker was behind. They took the place of measured ones, and without them the rate could read 0.
 func carryBacklog(r *results.Trial, carried int64) {
-	grew := slices.ContainsFunc(r.Notes, func(n results.Note) bool { return n.Code == NoteBacklogGrew })
-	if carried == 0 || r.Messages.Delivered == 0 || !grew && r.Status != results.Invalid && r.Load.Mode != results.ModeMax {
+	if carried == 0 || r.Messages.Delivered == 0 || !r.HasNote(NoteBacklogGrew) && r.Status != results.Invalid && r.Load.Mode != results.ModeMax {
 		return
 	}
 	rate := float64(carried) / r.Seconds

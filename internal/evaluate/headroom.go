@@ -81,7 +81,7 @@ func (h *hearing) headroom() {
 			// A short try can hold while it falls a little behind.
 			best, course.Rate = t, max(course.Rate, min(b.next, carried(t)))
 		} else {
-			hindered = hasNote(t, harnessBusy) || hasNote(t, machineBusy)
+			hindered = t.HasNote(harnessBusy) || t.HasNote(machineBusy)
 		}
 		b.narrow(t, miss == "")
 		// The clock starts with the first try, so not with a broker that it had to wait for.
@@ -105,6 +105,6 @@ func (h *hearing) try(rate float64) results.Trial {
 
 // overloaded reports whether a try fell behind by more than a passing stall would leave it.
 func overloaded(t results.Trial) bool {
-	behind := t.Status == results.Invalid || hasNote(t, engine.NoteBacklogGrew)
+	behind := t.Status == results.Invalid || t.HasNote(engine.NoteBacklogGrew)
 	return behind && carried(t) < 0.8*t.Load.Rate
 }

@@ -3,7 +3,6 @@ package evaluate
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"mqbench/internal/engine"
@@ -62,12 +61,12 @@ func (h *hearing) load() {
 func (n Needs) excuses(t results.Trial) bool {
 	inReach := carried(t)*excusable >= t.Load.Rate &&
 		(n.P99 == 0 || t.Latency.EndToEnd.Strict(99) <= excusable*float64(n.P99.Microseconds()))
-	return hasNote(t, machineBusy) && inReach
+	return t.HasNote(machineBusy) && inReach
 }
 
 // miss says why a trial did not hold the load, or nothing if it did.
 func (n Needs) miss(t results.Trial) string {
-	if t.Status == results.OK && t.Verdict == results.Kept && hasNote(t, engine.NoteBacklogGrew) {
+	if t.Status == results.OK && t.Verdict == results.Kept && t.HasNote(engine.NoteBacklogGrew) {
 		return fmt.Sprintf("consumers got only %s", results.FormatRate(carried(t)))
 	}
 	return search.Miss(t, n.limit())
@@ -82,10 +81,6 @@ func (n Needs) against(miss string) string {
 		miss += ", over the " + results.FormatMicros(float64(n.limit().Latency.Microseconds())) + " needed"
 	}
 	return "at " + results.FormatRate(n.load.MeanRate()) + ", " + miss
-}
-
-func hasNote(t results.Trial, code string) bool {
-	return slices.ContainsFunc(t.Notes, func(n results.Note) bool { return n.Code == code })
 }
 
 func (h *hearing) hold(t results.Trial, misses []string) {

@@ -142,7 +142,7 @@ func Miss(t results.Trial, limit workloads.Limit) string {
 		return t.Reason
 	case t.Verdict != results.Kept:
 		return t.Finding
-	case slices.ContainsFunc(t.Notes, func(n results.Note) bool { return n.Code == engine.NoteBacklogGrew }):
+	case t.HasNote(engine.NoteBacklogGrew):
 		return "the backlog grew"
 	case math.IsInf(latency, 1):
 		return "too many messages never arrived"
